@@ -1,0 +1,118 @@
+//! The vocabulary: everything that a device can be asked to do.
+//!
+//! A kernel reads strided inputs and fills strided outputs whose shapes and dtypes the caller has
+//! already checked. Any extent may be zero unless a kernel says otherwise. No output names an
+//! element twice, and none overlaps an input, but for the case that [`Kernel::Map`] allows.
+//! Results depend on the operands and the instruction set, never on the number of threads.
+
+mod expr;
+mod function;
+
+pub use expr::{Expr, Node, NodeId, Op};
+pub use function::{Binary, Unary};
+
+/// One unit of work for a device.
+#[derive(Clone, Copy, Debug)]
+pub enum Kernel<'a> {
+    /// Evaluates an expression at every index of the one output, to which the inputs broadcast.
+    /// An input may be the very elements of the output, index for index.
+    Map(&'a Expr),
+    /// Evaluates an expression over a shape and combines it along some axes.
+    Reduce(Reduce<'a>),
+    /// Running fold along `axis`, in order, of the input cast to the output's dtype.
+    Scan {
+        /// A function that returns its operands' dtype.
+        function: Binary,
+        /// The axis to run along.
+        axis: usize,
+    },
+    /// Reads `[source, indices..]` and fills the output with the elements indexed.
+    Gather(Indexing<'a>),
+    /// Reads `[values, indices..]` and updates the elements of the output that they index, in
+    /// row-major order of the indices. The values broadcast to the shape that a gather would
+    /// have. After an error the output is unchanged.
+    Scatter {
+        /// The elements to update.
+        indexing: Indexing<'a>,
+        /// Gives the new element from the old one and the value; without it the value replaces.
+        combine: Option<Binary>,
+    },
+    /// Reads `[source, mask]`, where the mask has the shape of the source's leading axes, and
+    /// lists the selected subarrays along the output's first axis. A mask that does not select as
+    /// many as the output holds is an error.
+    Compress,
+    /// Reads a mask of `n` axes and fills an `int64` output of shape `(n, count)` with the indices
+    /// of its true elements, in row-major order. A wrong count is an error.
+    Nonzero,
+    /// Multiplies `(.., m, k)` by `(.., k, n)` into `(.., m, n)`, all of one dtype. The leading
+    /// axes of the inputs broadcast to the output's.
+    Matmul,
+    /// `exp(x)` over its sum along `axis`, for one floating-point dtype.
+    Softmax {
+        /// The axis to normalise along.
+        axis: usize,
+        /// Whether to give the logarithm of the result.
+        log: bool,
+    },
+    /// Orders each lane along `axis`, with NaN as the greatest value.
+    Sort(Sort),
+    /// Reads `[sorted, values]`, of one dtype, and gives for each value the `int64` position in
+    /// the one-axis `sorted` where inserting it keeps the order of [`Kernel::Sort`].
+    SearchSorted {
+        /// Whether to give the position after equal elements, not before them.
+        right: bool,
+    },
+}
+
+/// A reduction. The output has the rank of `shape`, with extent 1 along the reduced axes.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduce<'a> {
+    /// The shape that the inputs broadcast to. It is not empty.
+    pub shape: &'a [usize],
+    /// The terms to combine, never in a 16-bit float.
+    pub terms: &'a Expr,
+    /// How to combine them.
+    pub reduction: Reduction,
+    /// Gives the output from its one input, the combined terms. Without it they are stored as is.
+    pub finish: Option<&'a Expr>,
+}
+
+/// A way to combine many terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    /// Folds with a [reorderable](Binary::is_reorderable) function. The rounding error of a sum
+    /// grows with the logarithm of the count, along any axis.
+    Fold(Binary),
+    /// The row-major position among the reduced axes, as `int64`, of the first NaN or else the
+    /// first greatest term.
+    ArgMax,
+    /// As [`Self::ArgMax`], for the least term.
+    ArgMin,
+    /// The sum of the squared distances of inexact terms from their mean, in their real dtype.
+    Spread,
+}
+
+/// The elements that integer arrays pick out.
+///
+/// The index arrays are `int64` and broadcast together. A negative index counts from the end; one
+/// out of range is an `Index` error that names it, its axis and the extent. The picked elements
+/// form an array with the axes that are not indexed, and the shape of the indices among them.
+#[derive(Clone, Copy, Debug)]
+pub struct Indexing<'a> {
+    /// For each index array, the axis that it indexes, in increasing order. There is at least one.
+    pub axes: &'a [usize],
+    /// How many of the other axes come before the shape of the indices.
+    pub place: usize,
+}
+
+/// An ordering of lanes. The output may be shorter than the input along `axis`, and then gets the
+/// start of each ordered lane at the cost of a selection, not of a whole sort.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sort {
+    /// The axis to order along.
+    pub axis: usize,
+    /// Whether the greatest value comes first.
+    pub descending: bool,
+    /// Whether to give `int64` positions, not values. Equal values keep their order.
+    pub positions: bool,
+}

@@ -1,0 +1,239 @@
+//! Host memory. Large freed blocks are kept for reuse, since page faults cost more than an add.
+
+use std::{
+    alloc::{self, Layout},
+    collections::VecDeque,
+    marker::PhantomData,
+    mem::MaybeUninit,
+    ptr::NonNull,
+    sync::Mutex,
+};
+
+use arrax_base::{Result, error};
+
+/// Blocks of this size or more start on a cache line. Smaller ones are not worth the padding.
+const ALIGNED_FROM: usize = 512;
+const CACHE_LINE: usize = 64;
+/// What the system allocator gives without a slower call, and enough for any element.
+const NATURAL_ALIGNMENT: usize = 16;
+
+/// Blocks in this range of sizes are cached, up to a total and a count.
+const CACHED_SIZES: std::ops::RangeInclusive<usize> = 32 << 10..=128 << 20;
+const CACHE_BYTES: usize = 256 << 20;
+const CACHE_BLOCKS: usize = 256;
+
+/// Fresh zeroed pages of this size or more are left untouched, so that they cost nothing until used.
+const LAZY_ZEROS_FROM: usize = 4 << 20;
+
+/// An owned block of bytes that never moves.
+#[derive(Debug)]
+pub struct Allocation {
+    block: Block,
+}
+
+impl Allocation {
+    /// Allocates bytes whose contents are unspecified.
+    #[inline]
+    pub fn uninit(bytes: usize) -> Result<Self> {
+        let capacity = capacity_for(bytes);
+        let cached = CACHED_SIZES.contains(&capacity).then(|| Cache::take(capacity)).flatten();
+        Ok(Self { block: cached.map_or_else(|| Block::new(capacity, false), Ok)? })
+    }
+
+    /// Allocates bytes that are all zero.
+    pub fn zeroed(bytes: usize) -> Result<Self> {
+        if bytes >= LAZY_ZEROS_FROM {
+            return Ok(Self { block: Block::new(capacity_for(bytes), true)? });
+        }
+        let allocation = Self::uninit(bytes)?;
+        // SAFETY: the block holds at least `bytes` from that address.
+        unsafe { allocation.as_ptr().write_bytes(0, bytes) };
+        Ok(allocation)
+    }
+
+    /// The address of the first byte, aligned for any element.
+    #[inline]
+    pub fn as_ptr(&self) -> *mut u8 {
+        let start = self.block.start.as_ptr();
+        let padded = self.block.capacity >= ALIGNED_FROM;
+        start.wrapping_add(if padded { start.addr().wrapping_neg() % CACHE_LINE } else { 0 })
+    }
+}
+
+impl Drop for Allocation {
+    #[inline]
+    fn drop(&mut self) {
+        let block = Block { ..self.block };
+        if CACHED_SIZES.contains(&block.capacity) { Cache::keep(block) } else { block.free() }
+    }
+}
+
+/// Working memory for a kernel: `len` elements whose contents start unspecified.
+pub(crate) struct Scratch<T> {
+    allocation: Allocation,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Copy> Scratch<T> {
+    pub(crate) fn new(len: usize) -> Result<Self> {
+        const { assert!(align_of::<T>() <= NATURAL_ALIGNMENT) };
+        let allocation = Allocation::uninit(len.saturating_mul(size_of::<T>()))?;
+        Ok(Self { allocation, len, element: PhantomData })
+    }
+
+    pub(crate) fn as_ptr(&self) -> *mut T {
+        self.allocation.as_ptr().cast()
+    }
+
+    pub(crate) fn as_uninit(&mut self) -> &mut [MaybeUninit<T>] {
+        // SAFETY: the allocation holds `len` aligned elements, and is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.as_ptr().cast(), self.len) }
+    }
+}
+
+/// Cached sizes are rounded up by an eighth at most, so that near sizes share blocks.
+#[inline]
+fn capacity_for(bytes: usize) -> usize {
+    if CACHED_SIZES.contains(&bytes) {
+        bytes.next_multiple_of(1 << (bytes.ilog2() - 3))
+    } else {
+        bytes.max(1)
+    }
+}
+
+/// Memory from the global allocator, which whoever holds the block must free.
+#[derive(Debug)]
+struct Block {
+    start: NonNull<u8>,
+    capacity: usize,
+}
+
+// SAFETY: a block is plain bytes with one owner.
+unsafe impl Send for Block {}
+// SAFETY: a shared block only hands out its address.
+unsafe impl Sync for Block {}
+
+impl Block {
+    /// Padding, not the allocator, finds the cache line: an aligned request for zeroed memory
+    /// would write every page.
+    #[inline]
+    fn layout(capacity: usize) -> Option<Layout> {
+        let padding = if capacity >= ALIGNED_FROM { CACHE_LINE } else { 0 };
+        let size = capacity.checked_add(padding)?.max(NATURAL_ALIGNMENT);
+        Layout::from_size_align(size, NATURAL_ALIGNMENT).ok()
+    }
+
+    #[inline]
+    fn new(capacity: usize, zeroed: bool) -> Result<Self> {
+        let request = || {
+            let layout = Self::layout(capacity)?;
+            // SAFETY: the layout's size is not zero.
+            NonNull::new(unsafe {
+                if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) }
+            })
+        };
+        let retry = || {
+            Cache::clear();
+            request()
+        };
+        let start = request().or_else(retry);
+        let start = start.ok_or_else(|| error!(Memory, "cannot allocate {capacity} bytes"))?;
+        advise_huge_pages(start, capacity);
+        Ok(Self { start, capacity })
+    }
+
+    #[inline]
+    fn free(self) {
+        let layout = Self::layout(self.capacity).expect("the block was allocated with this layout");
+        // SAFETY: the block came from the global allocator with this layout, and is consumed.
+        unsafe { alloc::dealloc(self.start.as_ptr(), layout) };
+    }
+}
+
+/// Huge pages spare a large array most of its page faults and TLB misses.
+#[cfg(target_os = "linux")]
+#[inline]
+fn advise_huge_pages(start: NonNull<u8>, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = start.addr().get().wrapping_neg() % HUGE_PAGE;
+        // SAFETY: the range starts on a page inside the block, and the advice changes no contents.
+        unsafe {
+            libc::madvise(start.as_ptr().add(skipped).cast(), bytes - skipped, libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages(_: NonNull<u8>, _: usize) {}
+
+/// Freed blocks, the oldest first.
+struct Cache {
+    blocks: VecDeque<Block>,
+    bytes: usize,
+}
+
+/// Only ever tried, never waited for: a child forked while it was held goes on without a cache.
+static CACHE: Mutex<Cache> = Mutex::new(Cache { blocks: VecDeque::new(), bytes: 0 });
+
+impl Cache {
+    /// The newest block of that capacity, which is the likeliest to be in the processor's cache.
+    fn take(capacity: usize) -> Option<Block> {
+        let mut cache = CACHE.try_lock().ok()?;
+        let position = cache.blocks.iter().rposition(|block| block.capacity == capacity)?;
+        cache.bytes -= capacity;
+        cache.blocks.remove(position)
+    }
+
+    fn keep(block: Block) {
+        let Ok(mut cache) = CACHE.try_lock() else { return block.free() };
+        cache.bytes += block.capacity;
+        cache.blocks.push_back(block);
+        cache.shrink_to(CACHE_BYTES);
+    }
+
+    #[cold]
+    fn clear() {
+        if let Ok(mut cache) = CACHE.try_lock() {
+            cache.shrink_to(0);
+        }
+    }
+
+    fn shrink_to(&mut self, bytes: usize) {
+        while (self.bytes > bytes || self.blocks.len() > CACHE_BLOCKS)
+            && let Some(oldest) = self.blocks.pop_front()
+        {
+            self.bytes -= oldest.capacity;
+            oldest.free();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrax_base::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn a_reused_block_is_zeroed_and_aligned() {
+        for bytes in [0, 7, 600, 40_000, 5 << 20] {
+            // SAFETY: the allocation holds `bytes`.
+            unsafe { Allocation::uninit(bytes).unwrap().as_ptr().write_bytes(0xff, bytes) };
+            let zeros = Allocation::zeroed(bytes).unwrap();
+            assert_eq!(zeros.as_ptr().addr() % if bytes < ALIGNED_FROM { 16 } else { 64 }, 0);
+            // SAFETY: the allocation holds `bytes`, all initialised.
+            let contents = unsafe { std::slice::from_raw_parts(zeros.as_ptr(), bytes) };
+            assert!(contents.iter().all(|&byte| byte == 0));
+        }
+    }
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        for bytes in [1 << 60, usize::MAX] {
+            assert_eq!(Allocation::uninit(bytes).unwrap_err().kind(), ErrorKind::Memory);
+            assert_eq!(Allocation::zeroed(bytes).unwrap_err().kind(), ErrorKind::Memory);
+        }
+    }
+}
