@@ -4,6 +4,10 @@
 
 mod isa;
 
+mod loops;
+
+mod math;
+
 mod memory;
 
 mod operand;

@@ -1,0 +1,68 @@
+//! Complex arithmetic and ordering.
+
+use num_complex::{Complex, Complex64};
+
+use super::Float;
+
+#[inline]
+pub(crate) fn widen<T: Float>(z: Complex<T>) -> Complex64 {
+    Complex::new(z.re.widen(), z.im.widen())
+}
+
+#[inline]
+pub(crate) fn narrow<T: Float>(z: Complex64) -> Complex<T> {
+    Complex::new(T::of(z.re), T::of(z.im))
+}
+
+#[inline]
+pub(crate) fn is_nan<T: Float>(z: Complex<T>) -> bool {
+    z.re.is_nan() | z.im.is_nan()
+}
+
+/// By real and then imaginary part; false if any part is NaN.
+pub(crate) fn less<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
+    a.re < b.re && !a.im.is_nan() && !b.im.is_nan() || a.re == b.re && a.im < b.im
+}
+
+pub(crate) fn less_equal<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
+    less(a, b) || a == b
+}
+
+/// Smith's method, which never squares the divisor.
+#[inline]
+pub(crate) fn divide<T: Float>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    if b.re.is_zero() && b.im.is_zero() {
+        Complex::new(a.re / T::zero(), a.im / T::zero())
+    } else if b.re.abs() >= b.im.abs() {
+        let ratio = b.im / b.re;
+        Complex::new(a.re + a.im * ratio, a.im - a.re * ratio).unscale(b.re + b.im * ratio)
+    } else {
+        let ratio = b.re / b.im;
+        Complex::new(a.re * ratio + a.im, a.im * ratio - a.re).unscale(b.im + b.re * ratio)
+    }
+}
+
+/// `z / |z|`, and zero for zero.
+pub(crate) fn sign(z: Complex64) -> Complex64 {
+    match (z.re.is_infinite(), z.im.is_infinite()) {
+        (true, true) => Complex::new(f64::NAN, f64::NAN),
+        (true, false) => Complex::new(z.re.signum(), 0.0),
+        (false, true) => Complex::new(0.0, z.im.signum()),
+        _ if z == Complex::ZERO => Complex::ZERO,
+        _ => z.unscale(z.norm()),
+    }
+}
+
+/// Small integer exponents multiply, so that exact results stay exact.
+pub(crate) fn power(base: Complex64, exponent: Complex64) -> Complex64 {
+    if exponent == Complex::ZERO {
+        Complex::ONE
+    } else if base == Complex::ZERO {
+        if exponent.re > 0.0 { Complex::ZERO } else { Complex::new(f64::NAN, f64::NAN) }
+    } else if exponent.im == 0.0 && exponent.re.abs() < 100.0 && exponent.re.fract() == 0.0 {
+        let product = base.powu(exponent.re.abs() as u32);
+        if exponent.re < 0.0 { divide(Complex::ONE, product) } else { product }
+    } else {
+        (exponent * base.ln()).exp()
+    }
+}

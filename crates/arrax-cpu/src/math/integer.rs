@@ -1,0 +1,114 @@
+//! Integer arithmetic that wraps and never traps.
+
+use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
+
+/// The eight integer types.
+pub(crate) trait Integer:
+    PrimInt + Default + WrappingAdd + WrappingSub + WrappingMul + WrappingNeg + 'static
+{
+    type Unsigned: Integer;
+    const BITS: u64 = 8 * size_of::<Self>() as u64;
+
+    /// Extends a signed value with its sign, and an unsigned one with zeros.
+    fn extend(self) -> u64;
+
+    /// Keeps the low bits.
+    fn wrap(bits: u64) -> Self;
+
+    #[inline(always)]
+    fn is_negative(self) -> bool {
+        self < Self::zero()
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self::Unsigned {
+        Integer::wrap(if self.is_negative() { self.wrapping_neg() } else { self }.extend())
+    }
+}
+
+macro_rules! integers {
+    ($($($T:ty),+ => $Unsigned:ty;)+) => {$($(
+        impl Integer for $T {
+            type Unsigned = $Unsigned;
+
+            #[inline(always)]
+            fn extend(self) -> u64 {
+                self as u64
+            }
+
+            #[inline(always)]
+            fn wrap(bits: u64) -> Self {
+                bits as Self
+            }
+        }
+    )+)+};
+}
+
+integers! { i8, u8 => u8; i16, u16 => u16; i32, u32 => u32; i64, u64 => u64; }
+
+/// The quotient rounded down and its remainder, or zeros for a divisor of zero.
+#[inline]
+pub(crate) fn div_mod<T: Integer>(a: T, b: T) -> (T, T) {
+    let Some(quotient) = a.checked_div(&b) else {
+        return (if b.is_zero() { b } else { a }, T::zero());
+    };
+    let rest = a.wrapping_sub(&quotient.wrapping_mul(&b));
+    let rounded_up = !rest.is_zero() & (rest ^ b).is_negative();
+    let step = T::wrap(rounded_up.into());
+    (quotient.wrapping_sub(&step), rest.wrapping_add(&(b & step.wrapping_neg())))
+}
+
+/// The remainder with the dividend's sign, or zero for a divisor of zero.
+#[inline]
+pub(crate) fn fmod<T: Integer>(a: T, b: T) -> T {
+    a.checked_div(&b).map_or(T::zero(), |quotient| a.wrapping_sub(&quotient.wrapping_mul(&b)))
+}
+
+/// Zero for a negative exponent.
+#[inline]
+pub(crate) fn power<T: Integer>(base: T, exponent: T) -> T {
+    if exponent.is_negative() {
+        T::zero()
+    } else {
+        T::wrap(wrapping_power(base.extend(), exponent.extend()))
+    }
+}
+
+#[inline]
+fn wrapping_power(mut base: u64, mut exponent: u64) -> u64 {
+    let mut result = 1_u64;
+    while exponent != 0 {
+        result = result.wrapping_mul(if exponent & 1 == 1 { base } else { 1 });
+        base = base.wrapping_mul(base);
+        exponent >>= 1;
+    }
+    result
+}
+
+#[inline(always)]
+pub(crate) fn shift_left<T: Integer>(x: T, count: T) -> T {
+    let shifted = x << (count.extend() % T::BITS) as usize;
+    if count.extend() < T::BITS { shifted } else { T::zero() }
+}
+
+#[inline(always)]
+pub(crate) fn shift_right<T: Integer>(x: T, count: T) -> T {
+    let shifted = x >> count.extend().min(T::BITS - 1) as usize;
+    if T::min_value().is_negative() | (count.extend() < T::BITS) { shifted } else { T::zero() }
+}
+
+pub(crate) fn gcd<T: Integer>(a: T, b: T) -> T {
+    T::wrap(euclid(a.magnitude().extend(), b.magnitude().extend()))
+}
+
+pub(crate) fn lcm<T: Integer>(a: T, b: T) -> T {
+    let (a, b) = (a.magnitude().extend(), b.magnitude().extend());
+    T::wrap(a.checked_div(euclid(a, b)).map_or(0, |part| part.wrapping_mul(b)))
+}
+
+fn euclid(mut a: u64, mut b: u64) -> u64 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
