@@ -155,9 +155,12 @@ impl Layout {
     /// The positions from the lowest element to just past the highest.
     #[inline]
     pub fn span(&self) -> std::ops::Range<usize> {
+        if self.shape.contains(&0) {
+            return self.offset..self.offset;
+        }
         let (mut start, mut end) = (self.offset, self.offset + 1);
         for (extent, stride) in self.axes() {
-            let Some(steps) = extent.checked_sub(1) else { return self.offset..self.offset };
+            let steps = extent - 1;
             if stride < 0 {
                 start -= steps * stride.unsigned_abs();
             } else {
