@@ -8,6 +8,8 @@ mod loops;
 
 mod math;
 
+mod matmul;
+
 mod memory;
 
 mod operand;
@@ -47,7 +49,8 @@ pub unsafe fn run(
             bail!(Runtime, "no kernel")
         }
 
-        Kernel::Matmul => bail!(Runtime, "no kernel"),
+        // SAFETY: the caller vouches for the operands.
+        Kernel::Matmul => unsafe { matmul::run(&inputs[0], &inputs[1], &outputs[0]) },
 
         Kernel::Sort(_) | Kernel::SearchSorted { .. } => bail!(Runtime, "no kernel"),
     }

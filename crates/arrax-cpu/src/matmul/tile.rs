@@ -1,0 +1,186 @@
+//! The general method: a tile of the output stays in registers while it sums outer products.
+//!
+//! Elements of the left side are broadcast one by one, so it may have any steps. A strip of it
+//! stays in the first-level cache while the panels of the right side stream past.
+
+use fearless_simd::{Simd, SimdBase};
+
+use super::{
+    engine::{Vectors, store},
+    matrix::{Matrix, blocks},
+    number::Number,
+    pack::Panels,
+};
+
+/// The rows in a register tile.
+pub(super) const HEIGHT: usize = 6;
+
+/// The right side of a block.
+pub(super) struct Right {
+    /// The panels of full width.
+    pub whole: Panels,
+    /// The columns left over, with rows that can be read up to a whole vector.
+    pub edge: Panels,
+}
+
+/// A row of tiles of one shape.
+#[derive(Clone, Copy)]
+struct Strip {
+    left: Matrix,
+    right: Panels,
+    out: Matrix,
+    accumulate: bool,
+}
+
+/// Computes `left · right` and stores it in `out`, or adds it.
+///
+/// # Safety
+///
+/// The three must make a valid product, and `out` must have dense rows.
+pub(super) unsafe fn multiply<V: Vectors>(
+    vectors: V,
+    left: &Matrix,
+    right: &Right,
+    out: &Matrix,
+    accumulate: bool,
+) {
+    let edge_columns = out.columns % (V::WIDTH * V::LANES);
+    let edge = out.columns - edge_columns;
+    let edge_loops = match edge_columns.div_ceil(V::LANES) {
+        2 if const { V::WIDTH >= 2 } => loops::<V, 2>(),
+        3 if const { V::WIDTH >= 3 } => loops::<V, 3>(),
+        4 if const { V::WIDTH >= 4 } => loops::<V, 4>(),
+        _ => loops::<V, 1>(),
+    };
+    let whole_loops = if const { V::WIDTH == 4 } {
+        loops::<V, 4>()
+    } else if const { V::WIDTH == 2 } {
+        loops::<V, 2>()
+    } else {
+        loops::<V, 1>()
+    };
+    for rows in blocks(out.rows, HEIGHT) {
+        let (left, out) = (left.rows(rows.clone()), out.rows(rows));
+        // SAFETY: each strip is a part of the caller's product, and goes to the loop of its shape.
+        unsafe {
+            if edge > 0 {
+                let strip =
+                    Strip { left, right: right.whole, out: out.columns(0..edge), accumulate };
+                whole_loops[out.rows - 1](vectors, &strip);
+            }
+            if edge_columns > 0 {
+                let out = out.columns(edge..out.columns);
+                edge_loops[out.rows - 1](
+                    vectors,
+                    &Strip { left, right: right.edge, out, accumulate },
+                );
+            }
+        }
+    }
+}
+
+/// The loop for each height of tile.
+fn loops<V: Vectors, const W: usize>() -> [unsafe fn(V, &Strip); HEIGHT] {
+    [
+        strip::<V, 1, W>,
+        strip::<V, 2, W>,
+        strip::<V, 3, W>,
+        strip::<V, 4, W>,
+        strip::<V, 5, W>,
+        strip::<V, 6, W>,
+    ]
+}
+
+/// Computes tiles of `H` rows by `W` vectors. The strip's last vector may be partial.
+#[expect(clippy::needless_range_loop, reason = "the indices name registers")]
+unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &Strip) {
+    vectors.simd().vectorize(
+        #[inline(always)]
+        // SAFETY: every address is within the strip, or within the padding of its right side.
+        move || unsafe {
+            let Strip { left, right, out, accumulate } = *strip;
+            let (mut panel, mut tile) =
+                (right.start.cast::<V::Lane>(), out.start.cast::<V::Lane>());
+            let mut columns = out.columns;
+            loop {
+                let mut sums = [[vectors.zero(); W]; H];
+                let (mut factors, mut line) = (left.start.cast::<V::Lane>(), panel);
+                for _ in 0..left.columns {
+                    let mut terms = [vectors.zero(); W];
+                    for at in 0..W {
+                        terms[at] = vectors.load(line.add(at * V::LANES));
+                    }
+                    for row in 0..H {
+                        let factor =
+                            vectors.splat(*factors.byte_offset(row as isize * left.row_step));
+                        for at in 0..W {
+                            sums[row][at] = V::mul_add(factor, terms[at], sums[row][at]);
+                        }
+                    }
+                    factors = factors.wrapping_byte_offset(left.column_step);
+                    line = line.wrapping_byte_offset(right.row_step);
+                }
+
+                let partial = columns < W * V::LANES;
+                let mut last = [vectors.zero(); H];
+                for row in 0..H {
+                    last[row] = sums[row][W - 1];
+                    for at in 0..W {
+                        if at < W - 1 || !partial {
+                            let to =
+                                tile.byte_offset(row as isize * out.row_step).add(at * V::LANES);
+                            let sum = sums[row][at];
+                            store(if accumulate { sum + vectors.load(to) } else { sum }, to);
+                        }
+                    }
+                }
+                if partial {
+                    let first = out.columns - out.columns % V::LANES;
+                    let spilled = last;
+                    return store_partial::<V>(
+                        &spilled,
+                        out.columns(first..out.columns),
+                        accumulate,
+                    );
+                }
+                columns -= W * V::LANES;
+                if columns == 0 {
+                    return;
+                }
+                panel = panel.byte_offset(right.panel_step);
+                tile = tile.add(W * V::LANES);
+            }
+        },
+    );
+}
+
+/// Stores or adds the first lanes of one vector for each row, in pieces of fixed sizes.
+#[inline(never)]
+unsafe fn store_partial<V: Vectors>(sums: &[V::Vector], out: Matrix, accumulate: bool) {
+    #[inline(always)]
+    unsafe fn piece<V: Vectors, const N: usize>(sums: &[V::Vector], out: Matrix, accumulate: bool) {
+        if N >= V::LANES || out.columns & N == 0 {
+            return;
+        }
+        let first = out.columns & !(2 * N - 1);
+        for (row, sum) in sums.iter().enumerate() {
+            // SAFETY: the piece ends within the columns of `out`, which are fewer than the lanes.
+            unsafe {
+                let sum = *sum.as_slice().as_ptr().add(first).cast::<[V::Lane; N]>();
+                let to = out.at::<V::Lane>(row, 0).add(first).cast::<[V::Lane; N]>();
+                *to = if accumulate {
+                    std::array::from_fn(|at| sum[at].plus((*to)[at]))
+                } else {
+                    sum
+                };
+            }
+        }
+    }
+    // SAFETY: the caller vouches for `out`.
+    unsafe {
+        piece::<V, 8>(sums, out, accumulate);
+        piece::<V, 4>(sums, out, accumulate);
+        piece::<V, 2>(sums, out, accumulate);
+        piece::<V, 1>(sums, out, accumulate);
+    }
+}
