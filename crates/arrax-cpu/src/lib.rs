@@ -2,6 +2,10 @@
 //!
 //! This crate sees addresses, dtypes and layouts. It knows nothing of arrays or gradients.
 
+mod grid;
+
+mod index;
+
 mod isa;
 
 mod loops;
@@ -15,6 +19,13 @@ mod memory;
 mod operand;
 
 mod pool;
+
+mod shuffle;
+
+mod sort;
+
+#[cfg(test)]
+mod sample;
 
 use arrax_base::{Result, bail, kernel::Kernel};
 
@@ -45,13 +56,29 @@ pub unsafe fn run(
 
         Kernel::Softmax { .. } => bail!(Runtime, "no kernel"),
 
-        Kernel::Gather(_) | Kernel::Scatter { .. } | Kernel::Compress | Kernel::Nonzero => {
-            bail!(Runtime, "no kernel")
-        }
+        // SAFETY: the caller vouches for the operands.
+        Kernel::Gather(indexing) => unsafe { index::gather(indexing, inputs, outputs[0]) },
+        // SAFETY: as above.
+        Kernel::Scatter { indexing, combine } => unsafe {
+            index::scatter(indexing, combine, inputs, outputs[0])
+        },
+        // SAFETY: as above.
+        Kernel::Compress => unsafe { index::compress(inputs[0], inputs[1], outputs[0]) },
+        // SAFETY: as above.
+        Kernel::Nonzero => unsafe { index::nonzero(inputs[0], outputs[0]) },
 
         // SAFETY: the caller vouches for the operands.
         Kernel::Matmul => unsafe { matmul::run(&inputs[0], &inputs[1], &outputs[0]) },
 
-        Kernel::Sort(_) | Kernel::SearchSorted { .. } => bail!(Runtime, "no kernel"),
+        // SAFETY: the caller vouches for the operands.
+        Kernel::Sort(order) => unsafe { sort::sort(order, inputs[0], outputs[0]) },
+        // SAFETY: as above.
+        Kernel::Partition { axis, ranks, positions } => unsafe {
+            sort::partition(axis, ranks, positions, inputs[0], outputs[0])
+        },
+        // SAFETY: as above.
+        Kernel::SearchSorted { right } => unsafe {
+            sort::search_sorted(right, inputs[0], inputs[1], outputs[0])
+        },
     }
 }

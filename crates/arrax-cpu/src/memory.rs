@@ -13,7 +13,7 @@ use arrax_base::{Result, error};
 
 /// Blocks of this size or more start on a cache line. Smaller ones are not worth the padding.
 const ALIGNED_FROM: usize = 512;
-const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 /// What the system allocator gives without a slower call, and enough for any element.
 const NATURAL_ALIGNMENT: usize = 16;
 
@@ -90,6 +90,17 @@ impl<T: Copy> Scratch<T> {
         // SAFETY: the allocation holds `len` aligned elements, and is borrowed exclusively.
         unsafe { std::slice::from_raw_parts_mut(self.as_ptr().cast(), self.len) }
     }
+}
+
+/// Asks for the cache line at an address, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast())
+    };
+    let _ = address;
 }
 
 /// Cached sizes are rounded up by an eighth at most, so that near sizes share blocks.

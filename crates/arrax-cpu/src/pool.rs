@@ -41,6 +41,20 @@ pub(crate) fn for_each(count: usize, task: &(dyn Fn(usize) + Sync)) {
     (0..count).for_each(task);
 }
 
+/// Calls `task` once with each item, on any threads. The items are started in order.
+#[inline]
+pub(crate) fn for_each_item<I: ExactSizeIterator + Send>(items: I, task: impl Fn(I::Item) + Sync) {
+    let count = items.len();
+    if count <= 1 {
+        return items.for_each(task);
+    }
+    let items = Mutex::new(items);
+    for_each(count, &|_| {
+        let item = items.lock().ok().and_then(|mut items| items.next());
+        item.into_iter().for_each(&task);
+    });
+}
+
 struct Job<'a> {
     task: &'a (dyn Fn(usize) + Sync),
     panic: Mutex<Option<Box<dyn Any + Send>>>,

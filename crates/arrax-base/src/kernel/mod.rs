@@ -56,6 +56,17 @@ pub enum Kernel<'a> {
     },
     /// Orders each lane along `axis`, with NaN as the greatest value.
     Sort(Sort),
+    /// Rearranges each lane along `axis` so that each of the `ranks` holds what [`Kernel::Sort`]
+    /// would put there, with nothing greater before it and nothing less after it. The expected
+    /// time is linear for a fixed number of ranks.
+    Partition {
+        /// The axis to rearrange along.
+        axis: usize,
+        /// Places along the axis, in strictly increasing order.
+        ranks: &'a [usize],
+        /// Whether to give `int64` positions, not values.
+        positions: bool,
+    },
     /// Reads `[sorted, values]`, of one dtype, and gives for each value the `int64` position in
     /// the one-axis `sorted` where inserting it keeps the order of [`Kernel::Sort`].
     SearchSorted {
