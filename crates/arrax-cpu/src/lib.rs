@@ -2,32 +2,26 @@
 //!
 //! This crate sees addresses, dtypes and layouts. It knows nothing of arrays or gradients.
 
+mod driver;
 mod grid;
-
 mod index;
-
 mod isa;
-
 mod loops;
-
+mod map;
 mod math;
-
 mod matmul;
-
 mod memory;
-
 mod operand;
-
 mod pool;
-
-mod shuffle;
-
-mod sort;
-
+mod reduce;
 #[cfg(test)]
 mod sample;
+mod scan;
+mod shuffle;
+mod softmax;
+mod sort;
 
-use arrax_base::{Result, bail, kernel::Kernel};
+use arrax_base::{Result, kernel::Kernel};
 
 pub use isa::instruction_set;
 pub use memory::Allocation;
@@ -46,15 +40,22 @@ pub unsafe fn run(
     inputs: &[Operand<'_>],
     outputs: &[Operand<'_>],
 ) -> Result<()> {
-    let _ = (inputs, outputs);
     match kernel {
-        Kernel::Map(_) => bail!(Runtime, "no kernel"),
+        // SAFETY: the contract is the same.
+        Kernel::Map(expr) => unsafe { map::map(expr, inputs, &outputs[0]) },
 
-        Kernel::Reduce(_) => bail!(Runtime, "no kernel"),
+        // SAFETY: the contract is the same.
+        Kernel::Reduce(spec) => unsafe { reduce::reduce(spec, inputs, &outputs[0]) },
 
-        Kernel::Scan { .. } => bail!(Runtime, "no kernel"),
+        // SAFETY: the contract is the same.
+        Kernel::Scan { function, axis } => unsafe {
+            scan::scan(function, axis, &inputs[0], &outputs[0])
+        },
 
-        Kernel::Softmax { .. } => bail!(Runtime, "no kernel"),
+        // SAFETY: the contract is the same.
+        Kernel::Softmax { axis, log } => unsafe {
+            softmax::softmax(axis, log, &inputs[0], &outputs[0])
+        },
 
         // SAFETY: the caller vouches for the operands.
         Kernel::Gather(indexing) => unsafe { index::gather(indexing, inputs, outputs[0]) },

@@ -1,0 +1,83 @@
+//! Estimates work, and shares it among threads.
+//!
+//! The unit of work is one byte passing through the cheapest loop, about 10 picoseconds.
+
+use std::{ops::Range, sync::OnceLock};
+
+use arrax_base::{
+    Result,
+    kernel::{Binary, Expr, Op, Unary},
+};
+
+use crate::pool;
+
+/// The least work that is worth handing to another thread.
+pub(crate) const GRAIN: usize = 192 << 10;
+
+/// Enough that a thread which is held up leaves little for the others to wait on.
+const TASKS_PER_THREAD: usize = 16;
+
+/// The work of an expression for one element.
+pub(crate) fn cost(expr: &Expr) -> usize {
+    let weight = |op| match op {
+        Op::Constant(_) => 0,
+        Op::Input(_) | Op::Index(_) | Op::Cast(_) | Op::Select(..) => 1,
+        Op::Unary(function, _) => unary_weight(function),
+        Op::Binary(function, ..) => binary_weight(function),
+    };
+    expr.nodes().iter().map(|node| weight(node.op) * node.dtype.size()).sum::<usize>().max(1)
+}
+
+fn unary_weight(function: Unary) -> usize {
+    use Unary::*;
+    match function {
+        Negative | Abs | Sign | Floor | Ceil | Trunc | Rint | Not | IsNan | IsInf | IsFinite
+        | SignBit | Conjugate | Real | Imag => 1,
+        Sqrt | CountOnes | Mantissa | Exponent => 4,
+        Exp | Exp2 | Log | Log2 | Log10 | Tanh | Sigmoid => 8,
+        _ => 16,
+    }
+}
+
+/// The work of a function for one byte.
+pub(crate) fn binary_weight(function: Binary) -> usize {
+    use Binary::*;
+    match function {
+        Add | Subtract | Multiply | Maximum | Minimum | Fmax | Fmin | CopySign | And | Or | Xor
+        | ShiftLeft | ShiftRight | Complex => 1,
+        Divide | Equal | NotEqual | Less | LessEqual => 3,
+        _ => 32,
+    }
+}
+
+/// Cuts `0..count`, which takes `work` in all, into ranges and runs `task` on each.
+///
+/// The cuts depend on the number of threads, so the results must not depend on the cuts.
+#[inline]
+pub(crate) fn share(
+    count: usize,
+    work: usize,
+    task: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+) -> Result<()> {
+    let tasks = (work / GRAIN).min(count);
+    let threads = if tasks < 2 { 1 } else { pool::thread_count() };
+    if threads == 1 {
+        return task(0..count);
+    }
+    let tasks =
+        if tasks < threads { tasks } else { (tasks / threads).min(TASKS_PER_THREAD) * threads };
+    let failure = OnceLock::new();
+    pool::for_each(tasks, &|index| {
+        if let Err(error) = task(part(count, tasks, index)) {
+            failure.get_or_init(|| error);
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// One of `parts` near-equal ranges that make up `0..count`.
+#[inline]
+pub(crate) fn part(count: usize, parts: usize, index: usize) -> Range<usize> {
+    let start = |index: usize| count / parts * index + count % parts * index / parts;
+    start(index)..start(index + 1)
+}

@@ -1,0 +1,267 @@
+//! Cuts a reduction into tiles, and shares them among threads.
+
+use std::{ops::Range, sync::OnceLock};
+
+use arrax_base::{
+    DType, Result, Strides,
+    kernel::{Expr, Reduce, Reduction},
+};
+
+use super::{
+    reducer::{Cascade, Direction, Partial, Partials, Reducer},
+    search,
+};
+use crate::{
+    Operand,
+    driver::{
+        CACHE_LINE, Frame, Pitch, Program, Space, Tile, Tiling, WIDE_BLOCK_BYTES, Walk,
+        elements_in, even_step,
+        work::{self, GRAIN},
+    },
+};
+
+/// Shorter lanes are turned to lie across the tile, since ending a row costs more than that.
+pub(crate) const SHORT_LANE: usize = 24;
+
+/// The rows of a tile whose lanes lie across it. Each is a stream for the prefetcher to follow,
+/// and they are folded nearly in sequence.
+const ROWS_ACROSS: Range<usize> = 8..64;
+
+/// The most lanes in a group, which bounds the memory of partial results.
+const MAX_LANES: usize = 4096;
+
+/// Groups are cut into parts until there are this many, since the cuts may not follow the threads.
+const MAX_PARTS: usize = 32;
+
+/// Runs any reduction, under the contract of [`crate::run`].
+#[inline(never)]
+pub(super) unsafe fn reduce_by_tiles(
+    spec: Reduce<'_>,
+    reducer: Reducer,
+    inputs: &[Operand<'_>],
+    output: &Operand<'_>,
+) -> Result<()> {
+    let len = spec.shape.iter().product::<usize>();
+    if len == 0 {
+        return Ok(());
+    }
+    let mut space = Space::new(spec.shape);
+    space.add_sources(spec.terms, inputs);
+    let target = space.add(output);
+    let is_search = matches!(reducer, Reducer::Search(_));
+    if is_search {
+        let strides = position_strides(spec.shape, output.layout.shape());
+        space.add_counter(|axis| strides[axis]);
+    } else if !inputs.is_empty() {
+        space.flip_to_ascend(0);
+    }
+    space.simplify(0..inputs.len());
+
+    let (space, dtype) = (&space, spec.terms.dtype());
+    let is_kept = |axis: &usize| space.stride(target, *axis) != 0;
+    let cost = work::cost(spec.terms) + dtype.size() * weight(spec.reduction);
+    let (direction, tiling, terms) = plan_tiles(space, target, spec.terms, cost);
+    let (lane_axis, term_axis) = match direction {
+        Direction::Along => (tiling.rows, tiling.cols),
+        Direction::Across => (tiling.cols, tiling.rows),
+    };
+    let lanes = direction.lanes_and_terms(tiling.tile).0;
+
+    let result_dtype = reducer.dtype(dtype);
+    let unchanged = Expr::conversion(result_dtype, result_dtype);
+    let finish = Program::new(
+        spec.finish.unwrap_or(&unchanged),
+        &[Pitch::row(result_dtype.size() as isize).into()],
+        Tile::row(lanes),
+        Some(Pitch::row(space.stride(target, lane_axis))),
+    );
+    let plan = Plan {
+        reducer,
+        dtype,
+        direction,
+        lanes,
+        target,
+        position_step: is_search.then(|| space.stride(target + 1, term_axis)),
+        groups: Walk::new(space, tiling, space.axes().filter(is_kept)),
+        tiles: Walk::new(space, tiling, space.axes().filter(|axis| !is_kept(axis))),
+        terms: &terms,
+        finish: &finish,
+    };
+    // SAFETY: the plan was made for the caller's operands.
+    unsafe { plan.run(len.saturating_mul(cost)) }
+}
+
+/// The strides of the row-major position among the reduced axes.
+fn position_strides(shape: &[usize], kept: &[usize]) -> Strides {
+    let (mut strides, mut stride) = (Strides::from_elem(0, shape.len()), 1);
+    for axis in (0..shape.len()).rev().filter(|&axis| kept[axis] == 1) {
+        strides[axis] = stride;
+        stride *= shape[axis] as isize;
+    }
+    strides
+}
+
+fn weight(reduction: Reduction) -> usize {
+    match reduction {
+        Reduction::Fold(function) => work::binary_weight(function),
+        Reduction::ArgMax | Reduction::ArgMin | Reduction::Spread => 3,
+    }
+}
+
+/// Runs rows along the fastest long axis, and columns along an axis of the other kind.
+fn plan_tiles(
+    space: &Space,
+    target: usize,
+    terms: &Expr,
+    cost: usize,
+) -> (Direction, Tiling, Program) {
+    let size = terms.dtype().size();
+    let is_kept = |axis| space.stride(target, axis) != 0;
+    let long = |axis| (CACHE_LINE / size).max(if is_kept(axis) { 0 } else { SHORT_LANE });
+    let cols = space.first_long(space.axes(), long);
+    let across = cols.is_some_and(is_kept);
+    let rows = space.first_long(space.axes().filter(|&axis| is_kept(axis) != across), |_| 2);
+
+    let len = elements_in(WIDE_BLOCK_BYTES, terms);
+    let (height, row_limit) = (space.extent(rows), (WIDE_BLOCK_BYTES / size).min(MAX_LANES));
+    let is_transposed = rows.is_some() && rows < cols;
+    let tiles = |len: usize, max_rows: usize| {
+        let min_rows = match (is_transposed, across) {
+            (true, _) => height.min(ROWS_ACROSS.end),
+            (false, true) => height.min(ROWS_ACROSS.start),
+            (false, false) => 1,
+        };
+        let cols_limit = if across { row_limit } else { WIDE_BLOCK_BYTES / size };
+        let mut tiling = Tiling::new(space, rows, cols, (len / min_rows).min(cols_limit), len);
+        tiling.tile.rows = even_step(height, tiling.tile.rows.min(max_rows));
+        tiling
+    };
+    let mut tiling = tiles(len, if across { ROWS_ACROSS.end } else { MAX_LANES });
+    let program = Program::new(terms, &space.sources(target, &tiling), tiling.tile, None);
+    if program.is_unbuffered() && across {
+        let max_rows = tiling.tile.rows.max(2 * ROWS_ACROSS.start);
+        tiling = tiles(max_rows * row_limit, max_rows);
+    } else if program.is_unbuffered() {
+        tiling = tiles(len.max(GRAIN / cost), MAX_LANES);
+    }
+    (if across { Direction::Across } else { Direction::Along }, tiling, program)
+}
+
+struct Plan<'a> {
+    reducer: Reducer,
+    /// The dtype of the terms.
+    dtype: DType,
+    direction: Direction,
+    /// The most lanes in a group.
+    lanes: usize,
+    /// The output's place among the operands. A search has its position counter next.
+    target: usize,
+    /// For a search, how far apart in position the neighbouring terms of a tile are.
+    position_step: Option<isize>,
+    groups: Walk<'a>,
+    /// The tiles of one group.
+    tiles: Walk<'a>,
+    terms: &'a Program,
+    finish: &'a Program,
+}
+
+impl Plan<'_> {
+    /// Fills the output. The operands of the plan must be valid.
+    unsafe fn run(&self, work: usize) -> Result<()> {
+        let (groups, tiles) = (self.groups.len(), self.tiles.len());
+        let parts = ((work / GRAIN).min(MAX_PARTS) / groups).min(tiles);
+        if parts > 1 {
+            // SAFETY: the contract is the same.
+            return unsafe { self.run_in_parts(parts, work) };
+        }
+        work::share(groups, work, &|range| {
+            let (mut terms, mut finish) = (Frame::new(self.terms)?, Frame::new(self.finish)?);
+            let mut cascade = Cascade::new(self.reducer, self.dtype, self.lanes, tiles)?;
+            // SAFETY: the walks stay inside the operands, and give each group to one task.
+            self.groups.visit(range, |starts, group| unsafe {
+                let (result, _) = self.combine(&mut terms, &mut cascade, starts, group, 0..tiles);
+                self.store(&mut finish, result, starts, group);
+            });
+            Ok(())
+        })
+    }
+
+    /// Shares out the tiles of each group, when the groups are too few to share.
+    unsafe fn run_in_parts(&self, parts: usize, work: usize) -> Result<()> {
+        let (groups, tiles) = (self.groups.len(), self.tiles.len());
+        let results = Partials::new(groups * parts, self.lanes, self.reducer.fields(self.dtype))?;
+        let counts = [const { OnceLock::new() }; MAX_PARTS];
+        work::share(groups * parts, work, &|range| {
+            let mut terms = Frame::new(self.terms)?;
+            let mut cascade = Cascade::new(self.reducer, self.dtype, self.lanes, tiles)?;
+            for index in range {
+                // SAFETY: the walks stay inside the operands, and each part has its own result.
+                self.groups.visit(index / parts..index / parts + 1, |starts, group| unsafe {
+                    let part = work::part(tiles, parts, index % parts);
+                    let (result, count) =
+                        self.combine(&mut terms, &mut cascade, starts, group, part);
+                    results.set(index, result);
+                    counts[index].get_or_init(|| count);
+                });
+            }
+            Ok(())
+        })?;
+
+        let mut counts = counts.map(|count| count.into_inner().unwrap_or(0));
+        let (mut finish, mut first) = (Frame::new(self.finish)?, 0);
+        // SAFETY: every part was written above.
+        self.groups.visit(0..groups, |starts, group| unsafe {
+            let lanes = self.direction.lanes_and_terms(group).0;
+            for gap in (0..parts.next_power_of_two().ilog2()).map(|level| 1 << level) {
+                for left in (first..first + parts - gap).step_by(2 * gap) {
+                    let pair = [counts[left], counts[left + gap]];
+                    self.reducer.merge(results.get(left), results.get(left + gap), lanes, pair);
+                    counts[left] += pair[1];
+                }
+            }
+            self.store(&mut finish, results.get(first), starts, group);
+            first += parts;
+        });
+        Ok(())
+    }
+
+    /// Reduces some tiles of a group, and gives the result with its number of terms.
+    unsafe fn combine(
+        &self,
+        terms: &mut Frame<'_>,
+        cascade: &mut Cascade,
+        starts: &[*mut u8],
+        group: Tile,
+        tiles: Range<usize>,
+    ) -> (Partial, usize) {
+        let lanes = self.direction.lanes_and_terms(group).0;
+        // SAFETY: the caller vouches for the group, and the cascade has room for its lanes.
+        unsafe {
+            self.tiles.visit_within(starts, group, tiles, &mut |at, tile| {
+                let partial = cascade.vacancy();
+                self.reducer.tile(terms.evaluate(at, tile), tile, self.direction, partial);
+                if let Some(step) = self.position_step {
+                    search::place(partial, lanes, at[self.target + 1].addr() as i64, step as i64);
+                }
+                cascade.push(lanes, self.direction.lanes_and_terms(tile).1);
+            });
+            cascade.take(lanes)
+        }
+    }
+
+    /// Writes the output of a group from a valid result that covers all its terms.
+    unsafe fn store(
+        &self,
+        finish: &mut Frame<'_>,
+        result: Partial,
+        starts: &[*mut u8],
+        group: Tile,
+    ) {
+        let lanes = self.direction.lanes_and_terms(group).0;
+        // SAFETY: the caller vouches for the result and the group.
+        unsafe {
+            let results = self.reducer.conclude(result, lanes);
+            finish.write(&[results], starts[self.target], Tile::row(lanes));
+        }
+    }
+}
