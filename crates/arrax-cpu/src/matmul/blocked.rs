@@ -6,18 +6,14 @@ use arrax_base::Result;
 
 use super::{
     batch::Batch,
-    engine::Engine,
+    engine::{CACHE_LINE, Engine},
     format::Format,
     matrix::{Matrix, Product, blocks, share},
     pack::Panels,
-    plan::{Grid, Method, Plan, ROW_UNIT},
+    plan::{DEPTH_UNIT, Grid, Method, Plan, ROW_UNIT},
     tile,
 };
 use crate::{memory::Scratch, pool};
-
-const CACHE_LINE: usize = 64;
-/// The depth is cut at multiples of this where it is long, which keeps vectors aligned.
-const DEPTH_UNIT: usize = 16;
 
 thread_local! {
     /// Each thread keeps its working memory, a few megabytes at most, and so keeps it in its cache.
@@ -149,7 +145,7 @@ impl<'a> Worker<'a> {
         let Job { plan, format, engine, .. } = job;
         let (parts, size) = (format.parts(), format.loaded_size());
         let line = (plan.block_depth * size).next_multiple_of(CACHE_LINE);
-        let left = if plan.block_rows == usize::MAX { 0 } else { plan.block_rows * line };
+        let left = plan.block_rows.unwrap_or(0) * line;
         let right = (columns.len() * parts + engine.panel_width()) * line;
         let loaded = usize::from(format.narrow || parts > 1);
         let halvings = depth.div_ceil(plan.run_depth()).next_power_of_two().ilog2() as usize;
@@ -225,7 +221,7 @@ impl<'a> Worker<'a> {
         // SAFETY: the buffers have room for a block, and each side is put as its method needs it.
         unsafe {
             let right = self.load_right(product.right);
-            let bands = blocks(out.rows, plan.block_rows.min(out.rows))
+            let bands = blocks(out.rows, plan.block_rows.unwrap_or(out.rows))
                 .map(|rows| (self.load_left(product.left.rows(rows.clone())), out.rows(rows)));
             match plan.method {
                 Method::Tiles { pack_right } => {

@@ -14,6 +14,8 @@ use super::{
 };
 use crate::isa::Isa;
 
+pub(super) const CACHE_LINE: usize = 64;
+
 /// Loops over blocks that fit a cache. Every matrix holds lanes and must be valid for its use.
 pub(super) trait Engine: Sync {
     /// The lanes in a vector.
@@ -59,7 +61,7 @@ fn native<S: Simd, const WIDTH: usize>(simd: S, lane: Lane) -> Box<dyn Engine> {
 }
 
 /// A vector type, with the proof that the processor has it.
-pub(super) trait Vectors: Copy + Sync {
+pub(super) trait Vectors: Copy + Sync + 'static {
     type Simd: Simd;
     type Lane: Number;
     type Vector: SimdBase<Self::Simd, Element = Self::Lane>;
@@ -103,6 +105,18 @@ pub(super) unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, from: *const V::Elem
 pub(super) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Element) {
     // SAFETY: the caller vouches for the memory, and the array is aligned as its elements are.
     unsafe { to.cast::<V::Array>().write(vector.to_array()) }
+}
+
+/// Asks for the cache lines of `count` elements, which need not exist.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(super) fn prefetch<T>(start: *const T, count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..(count * size_of::<T>()).div_ceil(CACHE_LINE) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch cannot fault, and SSE is part of the baseline.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_byte_add(line * CACHE_LINE).cast()) };
+    }
 }
 
 #[derive(Clone, Copy)]

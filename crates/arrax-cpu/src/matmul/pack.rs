@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, SimdBase};
 
 use super::{
-    engine::{Vectors, load, store},
+    engine::{Vectors, load, prefetch, store},
     matrix::Matrix,
 };
 
@@ -83,6 +83,10 @@ unsafe fn copy_rows<V: Vectors>(vectors: V, from: Matrix, to: Panels, whole: usi
             for panel in 0..whole / V::WIDTH {
                 let (source, target) =
                     (source.add(panel * V::WIDTH * V::LANES), to.at::<V>(row, panel * V::WIDTH));
+                prefetch(
+                    source.wrapping_byte_offset(from.row_step.wrapping_mul(4)),
+                    V::WIDTH * V::LANES,
+                );
                 target.copy_from_nonoverlapping(source, V::WIDTH * V::LANES);
             }
             for vector in whole - whole % V::WIDTH..whole {
@@ -107,6 +111,8 @@ unsafe fn transpose_rows<V: Vectors>(vectors: V, from: Matrix, to: Panels, whole
                 unsafe {
                     let line = |at| from.at(row, vector * V::LANES + lane + at);
                     let target = |at| to.at::<V>(row + at, vector).add(lane);
+                    // The squares along one cache line take turns to fetch for the next vector.
+                    prefetch(line(V::LANES + row / side % side), 1);
                     let a: Block<V> = load(vectors.simd(), line(0));
                     let b: Block<V> = load(vectors.simd(), line(1));
                     if side == 2 {

@@ -2,7 +2,7 @@
 //!
 //! The order of the terms in a sum follows from the method, the depth of the blocks and the
 //! slices, and none of those depends on the threads. The [`Grid`] does, but it only deals out
-//! whole register tiles.
+//! whole register tiles, so the bits of a result do not.
 
 use super::{
     batch::Batch,
@@ -13,17 +13,40 @@ use super::{
     tile,
 };
 
-/// Bands of rows are cut at multiples of this, so that no cut changes the tile that a row is in.
+/// Rows are cut at multiples of this, so that no cut changes the tile that a row is in.
 pub(super) const ROW_UNIT: usize = 12;
 const _: () =
     assert!(ROW_UNIT.is_multiple_of(tile::HEIGHT) && ROW_UNIT.is_multiple_of(dot::HEIGHT));
+/// The depth is cut at multiples of this, which keeps vectors aligned.
+pub(super) const DEPTH_UNIT: usize = 16;
 
+/// A side of this many bytes stays in the first-level cache wherever it lies.
+const RESIDENT_BYTES: usize = 32 << 10;
+/// The bytes of the right side that a task keeps in the second-level cache.
+const RIGHT_BYTES: usize = 320 << 10;
+/// The same for processors with 512-bit vectors, whose caches hold a megabyte or more.
+const WIDE_RIGHT_BYTES: usize = 512 << 10;
+/// The bytes of the left side that are copied at once.
+const LEFT_BYTES: usize = 48 << 10;
 /// The bytes of output that a task may have to hold apart.
 const STAGED_BYTES: usize = 1 << 20;
-/// The columns up to which dot products are considered.
+
+/// The lanes that a register tile sums before it visits the output.
+const TILE_DEPTH: usize = 256;
+/// The blocks that are added up in order. Deeper sums are halved, which bounds their error.
+const RUN_BLOCKS: usize = 64;
+/// Up to this many rows do not repay packing the right side.
+const FEW_ROWS: usize = 32;
+/// Beside this many rows, packing the right side again costs next to nothing.
+const MANY_ROWS: usize = 768;
+/// Dot products are considered for outputs of up to this many lanes in a row.
 const MAX_DOT_COLUMNS: usize = 48;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The cycles that are worth a task, and those that are worth a slice with its own output.
+const TASK_CYCLES: f32 = 4e3;
+const SLICE_CYCLES: f32 = 3e4;
+
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Method {
     /// Register tiles, on a packed right side or on one that is read where it lies.
     Tiles { pack_right: bool },
@@ -39,12 +62,12 @@ pub(super) struct Plan {
     pub pack_left: bool,
     /// Whether sums are gathered apart and then stored, as the output cannot hold them.
     pub staged: bool,
-    /// The most rows of the left side that are copied at once.
-    pub block_rows: usize,
+    /// The most rows of the left side that are copied at once, if it is copied.
+    pub block_rows: Option<usize>,
     /// The most terms that are summed in registers.
     pub block_depth: usize,
     /// The most columns that a task takes.
-    pub block_columns: usize,
+    block_columns: usize,
     /// Columns are cut at multiples of this.
     pub column_unit: usize,
     /// How many tasks share the depth, each with an output of its own.
@@ -74,103 +97,77 @@ impl Plan {
         } else {
             straight
         };
-        let product = &batch.first;
-        let Product { left, right, out } = product;
-        let (size, parts, depth) = (format.loaded_size(), format.parts(), product.depth());
-        let panel_width = engine.panel_width().div_ceil(parts);
-        let right_bytes = (depth * out.columns).saturating_mul(size);
-
-        let in_place = format.has_rows_of_lanes(right) && parts == 1;
-        let (method, block_depth) = if by_dots {
-            let bytes = if out.columns <= 2 { 16384 } else { 4096 };
-            (Method::Dots, bytes / size)
-        } else if in_place && right_bytes <= 16384 {
-            (Method::Tiles { pack_right: false }, 1536 / size)
-        } else if in_place && out.rows <= 12 {
-            // Too few rows to repay packing. Shallow blocks read the right side nearly in order.
-            (
-                Method::Tiles { pack_right: false },
-                16.max(8192 / (out.columns * size)).min(256).next_multiple_of(16),
-            )
-        } else {
-            (Method::Tiles { pack_right: true }, 1536 / size)
-        };
-        let block_depth = block_depth.min(depth).max(1);
-        let (column_unit, block_columns) = match method {
-            Method::Dots => (out.columns, out.columns),
-            Method::Tiles { .. } => {
-                let bytes = if engine.panel_width() * format.lane.size() > 64 {
-                    512 << 10
-                } else {
-                    256 << 10
-                };
-                let columns = (bytes / (block_depth * size * parts)).min(4096);
-                (panel_width, columns.next_multiple_of(panel_width))
-            }
-        };
-        let pack_left =
-            by_dots || out.columns > 2 * panel_width && left.rows * depth * size > 16384;
-        let copies_left =
-            !format.has_rows_of_lanes(left) && (pack_left || format.narrow || parts > 1);
-        let block_rows = if copies_left {
-            ((64 << 10) / (block_depth * size)).next_multiple_of(ROW_UNIT).min(out.rows)
-        } else {
-            usize::MAX
-        };
-
+        let product @ Product { left, out, .. } = &batch.first;
+        let (size, parts) = (format.loaded_size(), format.parts());
         let cycles = cycles + costs.traffic(product);
-        let area = out.rows * out.columns;
-        let slices = if batch.len() < 4 && depth >= 1024 {
-            let by_shape = depth / (2 * out.rows.max(out.columns)).max(512);
-            let by_memory = 4 * STAGED_BYTES / (area * size);
-            1 << by_shape.min(by_memory).min((cycles / 30000 as f32) as usize).clamp(1, 64).ilog2()
+
+        let (method, block_depth) = if by_dots {
+            // The columns of the right side share the first-level cache with the rows going by.
+            (Method::Dots, RESIDENT_BYTES / size / if out.columns <= 2 { 2 } else { 8 })
         } else {
-            1
+            tiling(product, format)
         };
-        let staged = !format.has_rows_of_lanes(out);
+        let block_depth = block_depth.min(product.depth()).max(1);
+        let panel_width = engine.panel_width().div_ceil(parts);
+        let (column_unit, block_columns) = if by_dots {
+            (out.columns, out.columns)
+        } else {
+            let wide = engine.lanes() * format.lane.size() >= 64;
+            let bytes = if wide { WIDE_RIGHT_BYTES } else { RIGHT_BYTES };
+            // However shallow the block, a row of the output has to stay in the cache too.
+            let columns = (bytes / (block_depth * parts)).min(RESIDENT_BYTES / 2) / size;
+            (panel_width, columns.next_multiple_of(panel_width))
+        };
+
+        let reused = out.columns > 2 * panel_width && bytes(left, size) > RESIDENT_BYTES;
+        let pack_left = by_dots || reused;
+        let copied = !format.has_rows_of_lanes(left) && (pack_left || format.narrow || parts > 1);
+        let block_rows = copied.then(|| {
+            let line = block_depth.next_multiple_of(DEPTH_UNIT) * size;
+            (LEFT_BYTES / line).next_multiple_of(ROW_UNIT).min(out.rows)
+        });
         Self {
             method,
             pack_left,
-            staged,
+            staged: !format.has_rows_of_lanes(out),
             block_rows,
             block_depth,
             block_columns,
             column_unit,
-            slices,
+            slices: slices(batch, size, cycles),
             cycles,
         }
     }
 
-    /// The most terms whose blocks are added up in order. Deeper sums are halved.
+    /// The most terms whose blocks are added up in order.
     pub fn run_depth(&self) -> usize {
-        self.block_depth * 64
+        self.block_depth * RUN_BLOCKS
     }
 
-    /// Deals out `count` products, or slices of one.
+    /// Deals out `count` products, or slices of one, whose loaded elements have `size` bytes.
     pub fn grid(&self, product: &Product, count: usize, size: usize, threads: usize) -> Grid {
         let Matrix { rows, columns, .. } = product.out;
-        let mut stripes = columns.div_ceil(self.block_columns);
-        let mut bands = 1;
+        let (mut bands, mut stripes) = (1, columns.div_ceil(self.block_columns));
+        let most_bands = rows.div_ceil(ROW_UNIT);
         if self.staged || product.depth() > self.run_depth() {
             let bytes = rows * columns.min(self.block_columns) * size;
-            bands = bytes.div_ceil(STAGED_BYTES).min(rows.div_ceil(ROW_UNIT));
+            bands = bytes.div_ceil(STAGED_BYTES).min(most_bands);
         }
-        let cycles = self.cycles / self.slices as f32 * count as f32;
-        let worth = (cycles / 10000 as f32) as usize;
-        if threads == 1 || worth < 2 {
+        let worth = (self.cycles / self.slices as f32 * count as f32 / TASK_CYCLES) as usize;
+        let threads = threads.min(worth);
+        if threads < 2 {
             return Grid { groups: 1, bands, stripes, parallel: false };
         }
-        // Long jobs get several tasks for each thread, so that a slow thread is helped.
-        let rounds = ((cycles / 1000000 as f32) as usize / threads).clamp(1, 8);
-        let wanted = worth.min(threads * rounds);
-        let uneven = |tasks: usize| {
-            tasks < wanted
-                || tasks < 8 * wanted.min(threads) && !tasks.is_multiple_of(wanted.min(threads))
-        };
-        while uneven(count * bands * stripes) {
-            let can_band = bands < rows.div_ceil(ROW_UNIT);
+
+        // Where more tasks cost nothing, each thread gets several, so that a slow one is helped.
+        let plenty = (worth / 4).clamp(threads, 16 * threads);
+        bands = bands.max((rows / MANY_ROWS).min(plenty / count));
+        let keeps_threads_busy = |tasks: usize| 25 * tasks >= 24 * tasks.next_multiple_of(threads);
+        while !keeps_threads_busy(count * bands * stripes) {
             let can_stripe = stripes < columns.div_ceil(self.column_unit);
-            if can_band && (!can_stripe || rows / bands * 4 >= 6 * (columns / stripes)) {
+            // Each band packs the right side again, and each stripe reads the left side again.
+            let tall = 2 * (rows / bands) >= 3 * (columns / stripes);
+            if bands < most_bands && (tall || !can_stripe) {
                 bands += 1;
             } else if can_stripe {
                 stripes += 1;
@@ -178,8 +175,44 @@ impl Plan {
                 break;
             }
         }
-        Grid { groups: count.min(worth).min(16 * threads), bands, stripes, parallel: true }
+        Grid { groups: count.min(plenty), bands, stripes, parallel: true }
     }
+}
+
+fn bytes(matrix: &Matrix, size: usize) -> usize {
+    (matrix.rows * matrix.columns).saturating_mul(size)
+}
+
+/// The way to compute a product by tiles, and the depth of its blocks.
+fn tiling(product: &Product, format: &Format) -> (Method, usize) {
+    let (Product { right, out, .. }, size) = (product, format.loaded_size());
+    let full_depth = TILE_DEPTH / format.parts();
+    let dense_once_loaded = match format.narrow {
+        true => !right.is_column_major(),
+        false => format.parts() > 1 || right.has_dense_rows(size),
+    };
+    if dense_once_loaded && bytes(right, size) <= RESIDENT_BYTES {
+        (Method::Tiles { pack_right: false }, full_depth)
+    } else if dense_once_loaded && out.rows <= FEW_ROWS {
+        // Shallow blocks read the right side nearly in the order of memory.
+        let least = if out.rows <= tile::HEIGHT { DEPTH_UNIT } else { 2 * DEPTH_UNIT };
+        let depth = 2 * RESIDENT_BYTES / (out.columns * size);
+        (Method::Tiles { pack_right: false }, depth.next_multiple_of(DEPTH_UNIT).clamp(least, 64))
+    } else {
+        (Method::Tiles { pack_right: true }, full_depth)
+    }
+}
+
+/// How many tasks should share the depth: several, if it dwarfs the output and the batch.
+fn slices(batch: &Batch, size: usize, cycles: f32) -> usize {
+    let (out, depth) = (&batch.first.out, batch.first.depth());
+    if depth < 4 * TILE_DEPTH || batch.len() >= 4 {
+        return 1;
+    }
+    let by_shape = depth / out.rows.max(out.columns).max(TILE_DEPTH) / 2;
+    let by_memory = 4 * STAGED_BYTES / bytes(out, size);
+    let by_work = (cycles / SLICE_CYCLES) as usize;
+    1 << by_shape.min(by_memory).min(by_work).clamp(1, 64).ilog2()
 }
 
 /// Rough counts of cycles, good enough to rank the methods and to size the tasks.
@@ -194,34 +227,34 @@ impl Costs<'_> {
         let Product { left, right, out } = product;
         let parts = self.format.parts();
         let (columns, depth) = (out.columns * parts, product.depth() * parts);
-        let vectors =
-            |lanes: usize| ((lanes + self.lanes - 1) >> self.lanes.trailing_zeros()) as f32;
+        let vectors = |lanes: usize| ((lanes + self.lanes - 1) >> self.lanes.ilog2()) as f32;
         let (m, n, k) = (out.rows as f32, columns as f32, depth as f32);
         let staging = 2.0 * self.rearranging(out);
 
+        // Two multiplications issue in a cycle, or somewhat fewer among the loads of dot products.
         let tiles = m * vectors(columns) * (0.5 * k + 1.0) + self.rearranging(right) + staging;
         if columns > MAX_DOT_COLUMNS || out.columns > out.rows || depth < self.lanes {
             return (tiles, false);
         }
         let copying = self.rearranging(left) + self.rearranging(&right.transposed());
-        let dots = m * n * (60 as f32 * 0.01 * vectors(depth) + 3.0) + copying + staging;
+        let dots = m * n * (0.6 * vectors(depth) + 3.0) + copying + staging;
         (tiles.min(dots), dots < tiles)
     }
 
     /// The cost of giving a matrix dense rows.
     fn rearranging(&self, matrix: &Matrix) -> f32 {
+        let size = self.format.loaded_size();
         let in_order = match self.format.narrow {
             true => !matrix.is_column_major() || matrix.columns == 1,
-            false => self.format.has_rows_of_lanes(matrix),
+            false => matrix.has_dense_rows(size),
         };
-        let bytes = (matrix.rows * matrix.columns) as f32 * self.format.loaded_size() as f32;
-        if in_order { 0.0 } else { bytes / 8.0 }
+        if in_order { 0.0 } else { bytes(matrix, size) as f32 / 8.0 }
     }
 
-    /// The cost of touching every element once.
+    /// The cost of setting out and of touching every element once.
     fn traffic(&self, product: &Product) -> f32 {
-        let Product { left, right, out } = product;
-        let elements: f32 = [left, right, out].iter().map(|m| (m.rows * m.columns) as f32).sum();
-        100.0 + elements * self.format.loaded_size() as f32 / 32.0
+        let sides = [&product.left, &product.right, &product.out];
+        let cycles = |matrix| bytes(matrix, self.format.loaded_size()) as f32 / 32.0;
+        100.0 + sides.into_iter().map(cycles).sum::<f32>()
     }
 }

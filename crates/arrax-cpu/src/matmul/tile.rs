@@ -3,10 +3,12 @@
 //! Elements of the left side are broadcast one by one, so it may have any steps. A strip of it
 //! stays in the first-level cache while the panels of the right side stream past.
 
+use std::{array::from_fn, hint::black_box};
+
 use fearless_simd::{Simd, SimdBase};
 
 use super::{
-    engine::{Vectors, store},
+    engine::{Vectors, prefetch, store},
     matrix::{Matrix, blocks},
     number::Number,
     pack::Panels,
@@ -14,6 +16,9 @@ use super::{
 
 /// The rows in a register tile.
 pub(super) const HEIGHT: usize = 6;
+
+/// The bytes of each row of the next strip that one tile prefetches.
+const PIECE: usize = 128;
 
 /// The right side of a block.
 pub(super) struct Right {
@@ -80,8 +85,8 @@ pub(super) unsafe fn multiply<V: Vectors>(
 }
 
 /// The loop for each height of tile.
-fn loops<V: Vectors, const W: usize>() -> [unsafe fn(V, &Strip); HEIGHT] {
-    [
+fn loops<V: Vectors, const W: usize>() -> &'static [unsafe fn(V, &Strip); HEIGHT] {
+    &[
         strip::<V, 1, W>,
         strip::<V, 2, W>,
         strip::<V, 3, W>,
@@ -99,25 +104,39 @@ unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &
         // SAFETY: every address is within the strip, or within the padding of its right side.
         move || unsafe {
             let Strip { left, right, out, accumulate } = *strip;
+            // Left in sight, these addresses become a chain of additions that outlasts the FMAs.
+            let rows: [*mut V::Lane; H] = black_box(from_fn(|row| left.at(row, 0)));
             let (mut panel, mut tile) =
                 (right.start.cast::<V::Lane>(), out.start.cast::<V::Lane>());
             let mut columns = out.columns;
+            let mut ahead = left.row_step.wrapping_mul(H as isize);
             loop {
+                // A deep tile has the time to fetch its output, and a piece of the next strip.
+                if left.columns >= 128 {
+                    for row in 0..H {
+                        let to = tile.byte_offset(row as isize * out.row_step);
+                        prefetch(to, W * V::LANES);
+                        prefetch(
+                            rows[row].wrapping_byte_offset(ahead),
+                            PIECE / size_of::<V::Lane>(),
+                        );
+                    }
+                    ahead = ahead.wrapping_add(PIECE as isize);
+                }
                 let mut sums = [[vectors.zero(); W]; H];
-                let (mut factors, mut line) = (left.start.cast::<V::Lane>(), panel);
+                let (mut along, mut line) = (0, panel);
                 for _ in 0..left.columns {
                     let mut terms = [vectors.zero(); W];
                     for at in 0..W {
                         terms[at] = vectors.load(line.add(at * V::LANES));
                     }
                     for row in 0..H {
-                        let factor =
-                            vectors.splat(*factors.byte_offset(row as isize * left.row_step));
+                        let factor = vectors.splat(*rows[row].byte_offset(along));
                         for at in 0..W {
                             sums[row][at] = V::mul_add(factor, terms[at], sums[row][at]);
                         }
                     }
-                    factors = factors.wrapping_byte_offset(left.column_step);
+                    along = left.column_step.wrapping_add(along);
                     line = line.wrapping_byte_offset(right.row_step);
                 }
 
@@ -168,11 +187,7 @@ unsafe fn store_partial<V: Vectors>(sums: &[V::Vector], out: Matrix, accumulate:
             unsafe {
                 let sum = *sum.as_slice().as_ptr().add(first).cast::<[V::Lane; N]>();
                 let to = out.at::<V::Lane>(row, 0).add(first).cast::<[V::Lane; N]>();
-                *to = if accumulate {
-                    std::array::from_fn(|at| sum[at].plus((*to)[at]))
-                } else {
-                    sum
-                };
+                *to = if accumulate { from_fn(|at| sum[at].plus((*to)[at])) } else { sum };
             }
         }
     }
