@@ -6,14 +6,17 @@ use arrax_base::Result;
 
 use super::{
     batch::Batch,
-    engine::{CACHE_LINE, Engine},
+    engine::Engine,
     format::Format,
     matrix::{Matrix, Product, blocks, share},
     pack::Panels,
     plan::{DEPTH_UNIT, Grid, Method, Plan, ROW_UNIT},
     tile,
 };
-use crate::{memory::Scratch, pool};
+use crate::{
+    memory::{CACHE_LINE, Scratch},
+    pool,
+};
 
 thread_local! {
     /// Each thread keeps its working memory, a few megabytes at most, and so keeps it in its cache.
@@ -220,20 +223,43 @@ impl<'a> Worker<'a> {
         let out = self.job.as_lanes(product.out);
         // SAFETY: the buffers have room for a block, and each side is put as its method needs it.
         unsafe {
-            let right = self.load_right(product.right);
             let bands = blocks(out.rows, plan.block_rows.unwrap_or(out.rows))
                 .map(|rows| (self.load_left(product.left.rows(rows.clone())), out.rows(rows)));
             match plan.method {
                 Method::Tiles { pack_right } => {
-                    let right = self.panels(right, pack_right);
+                    let right = self.panels(self.load_right(product.right), pack_right);
                     bands.for_each(|(left, out)| engine.tiles(&left, &right, &out, accumulate));
                 }
                 Method::Dots => {
-                    let right = self.with_dense_rows(right.transposed(), self.right).transposed();
-                    bands.for_each(|(left, out)| {
-                        engine.dots(&Product { left, right, out }, accumulate)
-                    });
+                    let columns = self.load_right(product.right).transposed();
+                    let right = self.with_dense_rows(columns, self.right).transposed();
+                    for (left, out) in bands {
+                        engine.dots(&Product { left, right, out }, accumulate);
+                    }
                 }
+                Method::Parts => self.block_by_parts(product, accumulate),
+            }
+        }
+    }
+
+    /// Computes each complex row `(x + iy) · right` as `x · right + i (y · right)`.
+    unsafe fn block_by_parts(&self, product: &Product, accumulate: bool) {
+        let job @ Job { format, engine, .. } = self.job;
+        let rotate = format.rotate.expect("only complex products are planned by parts");
+        let lines = Matrix::dense(self.right.loaded, 3, product.out.columns, format.loaded_size());
+        let [by_real, by_imaginary, rotated] = [0, 1, 2].map(|line| lines.rows(line..line + 1));
+        // SAFETY: the right side has dense rows, so its buffer, of 8 rows or more, is free.
+        unsafe {
+            let right = self.panels(job.as_lanes(product.right), false);
+            for row in 0..product.out.rows {
+                let Product { left, out, .. } = product.rows(row..row + 1);
+                let parts = Matrix { rows: 2, row_step: format.lane.size() as isize, ..left };
+                engine.tiles(&parts, &right, &job.as_lanes(lines.rows(0..2)), false);
+                rotate(by_imaginary, if accumulate { rotated } else { out });
+                if accumulate {
+                    engine.add(&job.as_lanes(by_real), &job.as_lanes(rotated));
+                }
+                engine.add(&job.as_lanes(out), &job.as_lanes(by_real));
             }
         }
     }

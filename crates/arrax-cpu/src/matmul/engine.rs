@@ -12,9 +12,10 @@ use super::{
     pack::{self, Panels},
     tile,
 };
-use crate::isa::Isa;
-
-pub(super) const CACHE_LINE: usize = 64;
+use crate::{
+    isa::Isa,
+    memory::{self, CACHE_LINE},
+};
 
 /// Loops over blocks that fit a cache. Every matrix holds lanes and must be valid for its use.
 pub(super) trait Engine: Sync {
@@ -109,13 +110,9 @@ pub(super) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Eleme
 
 /// Asks for the cache lines of `count` elements, which need not exist.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(super) fn prefetch<T>(start: *const T, count: usize) {
-    #[cfg(target_arch = "x86_64")]
     for line in 0..(count * size_of::<T>()).div_ceil(CACHE_LINE) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch cannot fault, and SSE is part of the baseline.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_byte_add(line * CACHE_LINE).cast()) };
+        memory::prefetch(start.wrapping_byte_add(line * CACHE_LINE).cast());
     }
 }
 
@@ -190,10 +187,14 @@ impl<V: Vectors> Engine for V {
 
     unsafe fn add(&self, sums: &Matrix, terms: &Matrix) {
         // SAFETY: the caller vouches for the memory.
-        unsafe { add::<V::Lane>(*sums, *terms) }
+        self.simd().vectorize(
+            #[inline(always)]
+            || unsafe { add::<V::Lane>(*sums, *terms) },
+        );
     }
 }
 
+#[inline(always)]
 unsafe fn add<T: Number>(sums: Matrix, terms: Matrix) {
     for row in 0..sums.rows {
         let (sum, term) = (sums.at::<T>(row, 0), terms.at::<T>(row, 0));

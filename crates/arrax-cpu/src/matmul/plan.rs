@@ -23,7 +23,7 @@ pub(super) const DEPTH_UNIT: usize = 16;
 /// A side of this many bytes stays in the first-level cache wherever it lies.
 const RESIDENT_BYTES: usize = 32 << 10;
 /// The bytes of the right side that a task keeps in the second-level cache.
-const RIGHT_BYTES: usize = 320 << 10;
+const RIGHT_BYTES: usize = 256 << 10;
 /// The same for processors with 512-bit vectors, whose caches hold a megabyte or more.
 const WIDE_RIGHT_BYTES: usize = 512 << 10;
 /// The bytes of the left side that are copied at once.
@@ -32,11 +32,11 @@ const LEFT_BYTES: usize = 48 << 10;
 const STAGED_BYTES: usize = 1 << 20;
 
 /// The lanes that a register tile sums before it visits the output.
-const TILE_DEPTH: usize = 256;
+const TILE_DEPTH: usize = 512;
 /// The blocks that are added up in order. Deeper sums are halved, which bounds their error.
 const RUN_BLOCKS: usize = 64;
-/// Up to this many rows do not repay packing the right side.
-const FEW_ROWS: usize = 32;
+/// Up to this many rows do not repay packing the right side, or twice as many if it is narrow.
+const FEW_ROWS: usize = 24;
 /// Beside this many rows, packing the right side again costs next to nothing.
 const MANY_ROWS: usize = 768;
 /// Dot products are considered for outputs of up to this many lanes in a row.
@@ -50,6 +50,9 @@ const SLICE_CYCLES: f32 = 3e4;
 pub(super) enum Method {
     /// Register tiles, on a packed right side or on one that is read where it lies.
     Tiles { pack_right: bool },
+    /// For a complex product of very few rows: each row is two real ones, and the right side is
+    /// read where it lies.
+    Parts,
     /// Dot products.
     Dots,
 }
@@ -191,13 +194,16 @@ fn tiling(product: &Product, format: &Format) -> (Method, usize) {
         true => !right.is_column_major(),
         false => format.parts() > 1 || right.has_dense_rows(size),
     };
+    let by_parts = format.parts() > 1 && out.rows <= 4 && right.has_dense_rows(size);
+    let unpacked = if by_parts { Method::Parts } else { Method::Tiles { pack_right: false } };
+    let few_rows = if right.columns <= 64 { 2 * FEW_ROWS } else { FEW_ROWS };
     if dense_once_loaded && bytes(right, size) <= RESIDENT_BYTES {
-        (Method::Tiles { pack_right: false }, full_depth)
-    } else if dense_once_loaded && out.rows <= FEW_ROWS {
+        (unpacked, full_depth)
+    } else if dense_once_loaded && out.rows <= few_rows {
         // Shallow blocks read the right side nearly in the order of memory.
         let least = if out.rows <= tile::HEIGHT { DEPTH_UNIT } else { 2 * DEPTH_UNIT };
         let depth = 2 * RESIDENT_BYTES / (out.columns * size);
-        (Method::Tiles { pack_right: false }, depth.next_multiple_of(DEPTH_UNIT).clamp(least, 64))
+        (unpacked, depth.next_multiple_of(DEPTH_UNIT).clamp(least, 64))
     } else {
         (Method::Tiles { pack_right: true }, full_depth)
     }
@@ -206,10 +212,10 @@ fn tiling(product: &Product, format: &Format) -> (Method, usize) {
 /// How many tasks should share the depth: several, if it dwarfs the output and the batch.
 fn slices(batch: &Batch, size: usize, cycles: f32) -> usize {
     let (out, depth) = (&batch.first.out, batch.first.depth());
-    if depth < 4 * TILE_DEPTH || batch.len() >= 4 {
+    if depth < 2 * TILE_DEPTH || batch.len() >= 4 {
         return 1;
     }
-    let by_shape = depth / out.rows.max(out.columns).max(TILE_DEPTH) / 2;
+    let by_shape = depth / TILE_DEPTH.max(2 * out.rows.max(out.columns));
     let by_memory = 4 * STAGED_BYTES / bytes(out, size);
     let by_work = (cycles / SLICE_CYCLES) as usize;
     1 << by_shape.min(by_memory).min(by_work).clamp(1, 64).ilog2()

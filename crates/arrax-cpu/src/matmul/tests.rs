@@ -235,6 +235,9 @@ fn large_products_are_exact_in_every_dtype_and_layout() {
             check_exact(DType::ALL[rng.random_range(0..15)], batch, sizes, rng);
             check_exact(DType::Float32, batch, sizes, rng);
         }
+        for rows in 1..=5 {
+            check_exact(DType::Complex128, &[], [rows, 100, 70], rng);
+        }
     });
 }
 

@@ -123,22 +123,7 @@ unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &
                     }
                     ahead = ahead.wrapping_add(PIECE as isize);
                 }
-                let mut sums = [[vectors.zero(); W]; H];
-                let (mut along, mut line) = (0, panel);
-                for _ in 0..left.columns {
-                    let mut terms = [vectors.zero(); W];
-                    for at in 0..W {
-                        terms[at] = vectors.load(line.add(at * V::LANES));
-                    }
-                    for row in 0..H {
-                        let factor = vectors.splat(*rows[row].byte_offset(along));
-                        for at in 0..W {
-                            sums[row][at] = V::mul_add(factor, terms[at], sums[row][at]);
-                        }
-                    }
-                    along = left.column_step.wrapping_add(along);
-                    line = line.wrapping_byte_offset(right.row_step);
-                }
+                let sums = sum_tile::<V, H, W>(vectors, &rows, &left, panel, right.row_step);
 
                 let partial = columns < W * V::LANES;
                 let mut last = [vectors.zero(); H];
@@ -155,6 +140,7 @@ unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &
                 }
                 if partial {
                     let first = out.columns - out.columns % V::LANES;
+                    // Only this copy goes through memory, so whole tiles pay nothing for it.
                     let spilled = last;
                     return store_partial::<V>(
                         &spilled,
@@ -171,6 +157,37 @@ unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &
             }
         },
     );
+}
+
+/// The sums of one tile, from the `rows` of `left` and a panel whose lines are `line_step` apart.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "the indices name registers")]
+unsafe fn sum_tile<V: Vectors, const H: usize, const W: usize>(
+    vectors: V,
+    rows: &[*mut V::Lane; H],
+    left: &Matrix,
+    mut line: *const V::Lane,
+    line_step: isize,
+) -> [[V::Vector; W]; H] {
+    let (mut sums, mut along) = ([[vectors.zero(); W]; H], 0);
+    for _ in 0..left.columns {
+        // SAFETY: each pass reads one column of `left` and one line of the panel.
+        unsafe {
+            let mut terms = [vectors.zero(); W];
+            for at in 0..W {
+                terms[at] = vectors.load(line.add(at * V::LANES));
+            }
+            for row in 0..H {
+                let factor = vectors.splat(*rows[row].byte_offset(along));
+                for at in 0..W {
+                    sums[row][at] = V::mul_add(factor, terms[at], sums[row][at]);
+                }
+            }
+        }
+        along = left.column_step.wrapping_add(along);
+        line = line.wrapping_byte_offset(line_step);
+    }
+    sums
 }
 
 /// Stores or adds the first lanes of one vector for each row, in pieces of fixed sizes.
