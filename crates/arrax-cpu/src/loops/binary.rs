@@ -7,10 +7,18 @@ use arrax_base::{
 
 use super::{
     BinaryLoop, Pairing,
+    blocked::{formula, zip_blocks},
     chunked::{zip, zip_scalar},
+    divisor::by_scalar,
     outside_domain,
 };
-use crate::math::{Float, Integer, complex, float, integer};
+use crate::math::{Float, Integer, complex, float, integer, logarithm, power, trigonometric};
+
+macro_rules! vector {
+    ($Bound:ident, $T:ty, $pairing:expr, $($formula:tt)+) => {
+        zip_blocks::<$T, _>($pairing, formula!($Bound, 2, $($formula)+))
+    };
+}
 
 /// The loop for a function on a dtype of its domain, other than the 16-bit floats.
 pub(crate) fn binary(function: Binary, dtype: DType, pairing: Pairing) -> BinaryLoop {
@@ -38,15 +46,23 @@ fn boolean(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
         And => zip(pairing, |a: u8, b| a.min(b).min(1)),
         Or => zip(pairing, |a: u8, b| (a | b).min(1)),
         Xor | NotEqual => zip(pairing, |a: u8, b| a.min(1) ^ b.min(1)),
-        Equal => zip_scalar(pairing, |a: u8, b| (a == 0) == (b == 0)),
-        Less => zip_scalar(pairing, |a: u8, b| (a == 0) & (b != 0)),
-        LessEqual => zip_scalar(pairing, |a: u8, b| (a == 0) | (b != 0)),
+        Equal => zip(pairing, |a: u8, b| (a == 0) == (b == 0)),
+        Less => zip(pairing, |a: u8, b| (a == 0) & (b != 0)),
+        LessEqual => zip(pairing, |a: u8, b| (a == 0) | (b != 0)),
         _ => return None,
     })
 }
 
 fn integer<T: Integer>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
     Some(match function {
+        FloorDivide if const { T::BITS < 64 } => {
+            vector!(Integer, T, pairing, |simd, a, b| integer::div_mod(a, b).0)
+        }
+        Remainder if const { T::BITS < 64 } => {
+            vector!(Integer, T, pairing, |simd, a, b| integer::div_mod(a, b).1)
+        }
+        FloorDivide if pairing == Pairing::ScalarRight => by_scalar::<T, true>(),
+        Remainder if pairing == Pairing::ScalarRight => by_scalar::<T, false>(),
         FloorDivide => zip_scalar(pairing, |a: T, b| integer::div_mod(a, b).0),
         Remainder => zip_scalar(pairing, |a: T, b| integer::div_mod(a, b).1),
         Fmod => zip_scalar(pairing, integer::fmod::<T>),
@@ -87,23 +103,16 @@ fn real<T: Float>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
         FloorDivide => zip_scalar(pairing, float::floor_divide::<T>),
         Remainder => zip_scalar(pairing, float::remainder::<T>),
         Fmod => zip_scalar(pairing, |a: T, b| a % b),
-        Power => zip_scalar(pairing, T::powf),
+        Power => vector!(Float, T, pairing, |simd, x, y| power::pow(simd, x, y),
+            SameBits if power::is_plain_power(x, y) => power::pow_plain(simd, x, y)),
         Maximum => zip(pairing, |a: T, b| if (a > b) | a.is_nan() { a } else { b }),
         Minimum => zip(pairing, |a: T, b| if (a < b) | a.is_nan() { a } else { b }),
         Fmax => zip(pairing, |a: T, b| if (a > b) | b.is_nan() { a } else { b }),
         Fmin => zip(pairing, |a: T, b| if (a < b) | b.is_nan() { a } else { b }),
-        Atan2 => zip_scalar(pairing, T::atan2),
-        Hypot => zip_scalar(pairing, T::hypot),
-        LogAddExp => zip_scalar(pairing, |a: T, b| {
-            if a == b { a + T::LN_2() } else { a.max(b) + (-(a - b).abs()).exp().ln_1p() }
-        }),
-        LogAddExp2 => zip_scalar(pairing, |a: T, b| {
-            if a == b {
-                a + T::one()
-            } else {
-                a.max(b) + (-(a - b).abs()).exp2().ln_1p() * T::LOG2_E()
-            }
-        }),
+        Atan2 => vector!(Float, T, pairing, |simd, y, x| trigonometric::atan2(simd, y, x)),
+        Hypot => vector!(Float, T, pairing, |simd, a, b| power::hypot(a, b)),
+        LogAddExp => vector!(Float, T, pairing, |simd, a, b| logarithm::logaddexp(simd, a, b)),
+        LogAddExp2 => vector!(Float, T, pairing, |simd, a, b| logarithm::logaddexp2(simd, a, b)),
         CopySign => zip(pairing, |a: T, b| a.copysign(b)),
         NextAfter => zip_scalar(pairing, T::next_after),
         Ldexp => zip_scalar(pairing, |x: T, n| T::of(libm::ldexp(x.widen(), n.widen() as i32))),
@@ -123,7 +132,9 @@ fn complex<T: Float>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
         Add => zip(pairing, |a: C<T>, b| a + b),
         Subtract => zip(pairing, |a: C<T>, b| a - b),
         Multiply => zip(pairing, |a: C<T>, b| a * b),
-        Divide => zip_scalar(pairing, complex::divide::<T>),
+        Divide => {
+            zip_scalar(pairing, |a: C<T>, b| narrow::<T>(complex::divide(widen(a), widen(b))))
+        }
         Power => zip_scalar(pairing, |a: C<T>, b| narrow::<T>(complex::power(widen(a), widen(b)))),
         Maximum => {
             zip_scalar(pairing, |a: C<T>, b| if is_nan(a) || less_equal(b, a) { a } else { b })

@@ -115,6 +115,17 @@ pub(super) struct Source<T> {
 }
 
 impl<T: Copy> Source<T> {
+    #[inline(always)]
+    pub(super) fn run(start: *const u8) -> Self {
+        Self { start: start.cast(), advance: usize::MAX }
+    }
+
+    /// The address of the chunk that starts at element `at`.
+    #[inline(always)]
+    pub(super) fn chunk(self, at: usize) -> *const T {
+        self.start.wrapping_add(at & self.advance)
+    }
+
     /// The operands of a [`BinaryLoop`], with a scalar repeated in `room`; none if `len` is 0.
     #[inline(always)]
     pub(super) unsafe fn pair(
@@ -124,7 +135,7 @@ impl<T: Copy> Source<T> {
         pairing: Pairing,
         room: &mut [MaybeUninit<T>],
     ) -> Option<[Self; 2]> {
-        let run = |start: *const u8| Self { start: start.cast(), advance: usize::MAX };
+        let run = Self::run;
         if len == 0 {
             return None;
         } else if pairing == Pairing::Runs {
@@ -139,7 +150,7 @@ impl<T: Copy> Source<T> {
 
     /// Element `i` of the chunk that starts at element `at`.
     #[inline(always)]
-    pub(super) unsafe fn get(self, at: usize, i: usize) -> T {
+    unsafe fn get(self, at: usize, i: usize) -> T {
         // SAFETY: the caller keeps `at + i` inside a run, and `i` inside a scalar's room.
         unsafe { *self.start.add(at & self.advance).add(i) }
     }

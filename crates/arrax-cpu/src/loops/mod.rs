@@ -7,8 +7,10 @@
 //! neighbours.
 
 mod binary;
+mod blocked;
 mod cast;
 mod chunked;
+mod divisor;
 mod float16;
 mod unary;
 

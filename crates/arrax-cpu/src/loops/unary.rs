@@ -9,11 +9,15 @@ use num_traits::PrimInt;
 
 use super::{
     UnaryLoop,
+    blocked::{formula, map_blocks},
     cast::copy,
     chunked::{map, map_scalar},
     outside_domain,
 };
-use crate::math::{Float, Integer, complex, float};
+use crate::math::{
+    self, Float, Integer, complex, complex_elementary, exponential, float, hyperbolic, logarithm,
+    power, trigonometric,
+};
 
 /// The loop for a function on a dtype of its domain, other than the 16-bit floats.
 pub(crate) fn unary(function: Unary, dtype: DType) -> UnaryLoop {
@@ -57,32 +61,46 @@ fn signed<T: Integer>(function: Unary) -> Option<UnaryLoop> {
 }
 
 fn real<T: Float>(function: Unary) -> Option<UnaryLoop> {
+    macro_rules! vector {
+        ($($formula:tt)+) => { map_blocks::<T, _>(formula!(Float, 1, $($formula)+)) };
+    }
+    /// Leaves huge angles to the system's library.
+    macro_rules! circular {
+        ($name:ident) => {
+            vector!(|simd, x| T::of(x.widen().$name()),
+                Patched if trigonometric::is_moderate(simd, x) => trigonometric::$name(simd, x))
+        };
+    }
     Some(match function {
         Negative => map(|x: T| -x),
         Abs => map(|x: T| x.abs()),
         Sign => map(|x: T| float::sign(x)),
         Sqrt => map(|x: T| x.sqrt()),
-        Cbrt => map_scalar(|x: T| T::of(libm::cbrt(x.widen()))),
-        Exp => map_scalar(T::exp),
-        Exp2 => map_scalar(T::exp2),
-        Expm1 => map_scalar(T::exp_m1),
-        Log => map_scalar(T::ln),
-        Log2 => map_scalar(T::log2),
-        Log10 => map_scalar(T::log10),
-        Log1p => map_scalar(T::ln_1p),
-        Sin => map_scalar(T::sin),
-        Cos => map_scalar(T::cos),
-        Tan => map_scalar(T::tan),
-        Asin => map_scalar(T::asin),
-        Acos => map_scalar(T::acos),
-        Atan => map_scalar(T::atan),
-        Sinh => map_scalar(T::sinh),
-        Cosh => map_scalar(T::cosh),
-        Tanh => map_scalar(T::tanh),
-        Asinh => map_scalar(|x: T| T::of(libm::asinh(x.widen()))),
-        Acosh => map_scalar(|x: T| T::of(libm::acosh(x.widen()))),
-        Atanh => map_scalar(|x: T| T::of(libm::atanh(x.widen()))),
-        Sigmoid => map_scalar(|x: T| (T::one() + (-x).exp()).recip()),
+        Cbrt => vector!(|simd, x| power::cbrt(simd, x)),
+        Exp => {
+            vector!(|simd, x| math::exp(simd, x), SameBits if exponential::has_normal_exp(x) => exponential::exp_normal(simd, x))
+        }
+        Exp2 => vector!(|simd, x| exponential::exp2(simd, x)),
+        Expm1 => vector!(|simd, x| exponential::expm1(simd, x)),
+        Sigmoid => vector!(|simd, x| exponential::sigmoid(simd, x)),
+        Log => {
+            vector!(|simd, x| math::log(simd, x), SameBits if logarithm::is_positive_normal(x) => logarithm::log_normal(simd, x))
+        }
+        Log2 => vector!(|simd, x| logarithm::log2(simd, x)),
+        Log10 => vector!(|simd, x| logarithm::log10(simd, x)),
+        Log1p => vector!(|simd, x| logarithm::log1p(simd, x)),
+        Sin => circular!(sin),
+        Cos => circular!(cos),
+        Tan => circular!(tan),
+        Asin => vector!(|simd, x| trigonometric::asin(simd, x)),
+        Acos => vector!(|simd, x| trigonometric::acos(simd, x)),
+        Atan => vector!(|simd, x| trigonometric::atan(simd, x)),
+        Sinh => vector!(|simd, x| hyperbolic::sinh(simd, x)),
+        Cosh => vector!(|simd, x| hyperbolic::cosh(simd, x)),
+        Tanh => vector!(|simd, x| hyperbolic::tanh(simd, x)),
+        Asinh => vector!(|simd, x| hyperbolic::asinh(simd, x)),
+        Acosh => vector!(|simd, x| hyperbolic::acosh(simd, x)),
+        Atanh => vector!(|simd, x| hyperbolic::atanh(simd, x)),
         Floor => map(|x: T| x.floor()),
         Ceil => map(|x: T| x.ceil()),
         Trunc => map(|x: T| x.trunc()),
@@ -104,31 +122,30 @@ fn complex<T: Float>(function: Unary) -> Option<UnaryLoop> {
             map_scalar(|z: Complex<T>| complex::narrow::<T>($function(complex::widen(z))))
         };
     }
-    use arrax_base::Complex64 as C;
     Some(match function {
         Negative => map_scalar(|z: Complex<T>| -z),
-        Abs => map_scalar(|z: Complex<T>| z.re.hypot(z.im)),
+        Abs => map_scalar(|z: Complex<T>| power::hypot(z.re, z.im)),
         Sign => in_double!(complex::sign),
-        Sqrt => in_double!(C::sqrt),
-        Exp => in_double!(C::exp),
-        Exp2 => in_double!(C::exp2),
-        Expm1 => in_double!(|z: C| z.exp() - 1.0),
-        Log => in_double!(C::ln),
-        Log2 => in_double!(C::log2),
-        Log10 => in_double!(C::log10),
-        Log1p => in_double!(|z: C| (z + 1.0).ln()),
-        Sin => in_double!(C::sin),
-        Cos => in_double!(C::cos),
-        Tan => in_double!(C::tan),
-        Asin => in_double!(C::asin),
-        Acos => in_double!(C::acos),
-        Atan => in_double!(C::atan),
-        Sinh => in_double!(C::sinh),
-        Cosh => in_double!(C::cosh),
-        Tanh => in_double!(C::tanh),
-        Asinh => in_double!(C::asinh),
-        Acosh => in_double!(C::acosh),
-        Atanh => in_double!(C::atanh),
+        Sqrt => in_double!(complex_elementary::sqrt),
+        Exp => in_double!(complex_elementary::exp),
+        Exp2 => in_double!(complex_elementary::exp2),
+        Expm1 => in_double!(complex_elementary::expm1),
+        Log => in_double!(complex_elementary::log),
+        Log2 => in_double!(complex_elementary::log2),
+        Log10 => in_double!(complex_elementary::log10),
+        Log1p => in_double!(complex_elementary::log1p),
+        Sin => in_double!(complex_elementary::sin),
+        Cos => in_double!(complex_elementary::cos),
+        Tan => in_double!(complex_elementary::tan),
+        Asin => in_double!(complex_elementary::asin),
+        Acos => in_double!(complex_elementary::acos),
+        Atan => in_double!(complex_elementary::atan),
+        Sinh => in_double!(complex_elementary::sinh),
+        Cosh => in_double!(complex_elementary::cosh),
+        Tanh => in_double!(complex_elementary::tanh),
+        Asinh => in_double!(complex_elementary::asinh),
+        Acosh => in_double!(complex_elementary::acosh),
+        Atanh => in_double!(complex_elementary::atanh),
         IsNan => map_scalar(complex::is_nan::<T>),
         IsInf => map_scalar(|z: Complex<T>| z.re.is_infinite() | z.im.is_infinite()),
         IsFinite => map_scalar(|z: Complex<T>| z.re.is_finite() & z.im.is_finite()),

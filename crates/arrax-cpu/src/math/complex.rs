@@ -2,7 +2,10 @@
 
 use num_complex::{Complex, Complex64};
 
-use super::Float;
+use super::{
+    Float,
+    complex_elementary::{exp, log},
+};
 
 #[inline]
 pub(crate) fn widen<T: Float>(z: Complex<T>) -> Complex64 {
@@ -30,9 +33,12 @@ pub(crate) fn less_equal<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
 
 /// Smith's method, which never squares the divisor.
 #[inline]
-pub(crate) fn divide<T: Float>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
-    if b.re.is_zero() && b.im.is_zero() {
-        Complex::new(a.re / T::zero(), a.im / T::zero())
+pub(crate) fn divide(a: Complex64, b: Complex64) -> Complex64 {
+    // The sums below could overflow when the quotient does not.
+    let large = a.l1_norm().max(b.l1_norm()) > f64::MAX && b.l1_norm() > 1.0;
+    let (a, b) = if large { (a / 2.0, b / 2.0) } else { (a, b) };
+    if b == Complex::ZERO {
+        a / 0.0
     } else if b.re.abs() >= b.im.abs() {
         let ratio = b.im / b.re;
         Complex::new(a.re + a.im * ratio, a.im - a.re * ratio).unscale(b.re + b.im * ratio)
@@ -49,7 +55,11 @@ pub(crate) fn sign(z: Complex64) -> Complex64 {
         (true, false) => Complex::new(z.re.signum(), 0.0),
         (false, true) => Complex::new(0.0, z.im.signum()),
         _ if z == Complex::ZERO => Complex::ZERO,
-        _ => z.unscale(z.norm()),
+        _ => {
+            // The norm of `z` itself could overflow, or be subnormal and so inexact.
+            let scaled = z / z.re.abs().max(z.im.abs());
+            scaled / scaled.norm()
+        }
     }
 }
 
@@ -63,6 +73,6 @@ pub(crate) fn power(base: Complex64, exponent: Complex64) -> Complex64 {
         let product = base.powu(exponent.re.abs() as u32);
         if exponent.re < 0.0 { divide(Complex::ONE, product) } else { product }
     } else {
-        (exponent * base.ln()).exp()
+        exp(exponent * log(base))
     }
 }

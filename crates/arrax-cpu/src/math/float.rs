@@ -2,8 +2,31 @@
 
 use num_traits::FloatConst;
 
+use super::Integer;
+
 /// `f32` or `f64`.
 pub(crate) trait Float: num_traits::Float + FloatConst + Default + 'static {
+    /// The unsigned integer of the same size.
+    type Bits: Integer;
+    const SINGLE: bool = size_of::<Self>() == 4;
+    /// The bits below the exponent field.
+    const FRACTION_BITS: usize;
+    /// A number whose neighbours are 1 apart, so that adding it rounds to a whole number.
+    const ROUNDER: Self;
+
+    fn to_bits(self) -> Self::Bits;
+
+    fn from_bits(bits: Self::Bits) -> Self;
+
+    /// The bits above the fraction, read as a signed number.
+    fn signed_exponent(bits: Self::Bits) -> Self;
+
+    /// The constant for this type.
+    #[inline(always)]
+    fn pick(single: f32, double: f64) -> Self {
+        Self::of(if Self::SINGLE { single.into() } else { double })
+    }
+
     /// The nearest value.
     fn of(value: f64) -> Self;
 
@@ -22,8 +45,27 @@ pub(crate) trait Float: num_traits::Float + FloatConst + Default + 'static {
 }
 
 macro_rules! floats {
-    ($($T:ident),+) => {$(
+    ($($T:ident: $Bits:ty),+) => {$(
         impl Float for $T {
+            type Bits = $Bits;
+            const FRACTION_BITS: usize = Self::MANTISSA_DIGITS as usize - 1;
+            const ROUNDER: Self = 1.5 / Self::EPSILON;
+
+            #[inline(always)]
+            fn to_bits(self) -> $Bits {
+                self.to_bits()
+            }
+
+            #[inline(always)]
+            fn from_bits(bits: $Bits) -> Self {
+                Self::from_bits(bits)
+            }
+
+            #[inline(always)]
+            fn signed_exponent(bits: $Bits) -> Self {
+                (bits.cast_signed() >> Self::FRACTION_BITS) as i32 as Self
+            }
+
             #[inline(always)]
             fn of(value: f64) -> Self {
                 value as Self
@@ -58,7 +100,7 @@ macro_rules! floats {
     };
 }
 
-floats!(f32, f64);
+floats!(f32: u32, f64: u64);
 
 /// Rounds toward zero. Negative values wrap.
 #[inline(always)]

@@ -2,6 +2,8 @@
 
 use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
 
+use super::Float;
+
 /// The eight integer types.
 pub(crate) trait Integer:
     PrimInt + Default + WrappingAdd + WrappingSub + WrappingMul + WrappingNeg + 'static
@@ -46,16 +48,33 @@ macro_rules! integers {
 
 integers! { i8, u8 => u8; i16, u16 => u16; i32, u32 => u32; i64, u64 => u64; }
 
+/// The quotient rounded toward zero, which wraps; anything for a divisor of zero.
+///
+/// Vectors have no integer division, but that of a float with enough bits is as good.
+#[inline(always)]
+fn truncated_quotient<T: Integer>(a: T, b: T) -> T {
+    let (x, y) = (a.extend() as i64, b.extend() as i64);
+    match T::BITS {
+        64 => a.checked_div(&b).unwrap_or(a),
+        // Only a divisor of 1 gives a quotient that needs the top bit.
+        32 if b.is_one() => a,
+        32 => T::wrap((x as f64 / y as f64).truncate_i32() as u64),
+        _ => T::wrap((x as f32 / y as f32).truncate_i32() as u64),
+    }
+}
+
 /// The quotient rounded down and its remainder, or zeros for a divisor of zero.
-#[inline]
+#[inline(always)]
 pub(crate) fn div_mod<T: Integer>(a: T, b: T) -> (T, T) {
-    let Some(quotient) = a.checked_div(&b) else {
-        return (if b.is_zero() { b } else { a }, T::zero());
-    };
+    let quotient = truncated_quotient(a, b);
     let rest = a.wrapping_sub(&quotient.wrapping_mul(&b));
-    let rounded_up = !rest.is_zero() & (rest ^ b).is_negative();
-    let step = T::wrap(rounded_up.into());
-    (quotient.wrapping_sub(&step), rest.wrapping_add(&(b & step.wrapping_neg())))
+    // All ones where the truncation rounded up.
+    let step = T::wrap((!rest.is_zero() & (rest ^ b).is_negative()).into()).wrapping_neg();
+    if b.is_zero() {
+        (b, b)
+    } else {
+        (quotient.wrapping_add(&step), rest.wrapping_add(&(b & step)))
+    }
 }
 
 /// The remainder with the dividend's sign, or zero for a divisor of zero.
