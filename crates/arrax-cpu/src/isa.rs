@@ -66,19 +66,28 @@ pub fn instruction_set() -> &'static str {
 /// Evaluates an expression compiled for the current instruction set, with its token in scope.
 ///
 /// Whatever the expression calls must be `#[inline(always)]`, or it is built for the baseline.
+///
+/// With `move` in front, the expression takes copies of the variables that it uses. A loop that
+/// writes through raw pointers needs that, or it reads them again after every write.
 macro_rules! vectorized {
+    (move $simd:pat => $body:expr) => {
+        vectorized!(@each [move] $simd => $body)
+    };
     ($simd:pat => $body:expr) => {
+        vectorized!(@each [] $simd => $body)
+    };
+    (@each $capture:tt $simd:pat => $body:expr) => {
         match $crate::isa::Isa::current() {
             #[cfg(target_arch = "x86_64")]
-            $crate::isa::Isa::Avx512(token) => vectorized!(@with token, $simd => $body),
+            $crate::isa::Isa::Avx512(token) => vectorized!(@with token $capture $simd => $body),
             #[cfg(target_arch = "x86_64")]
-            $crate::isa::Isa::Avx2(token) => vectorized!(@with token, $simd => $body),
-            $crate::isa::Isa::Baseline(token) => vectorized!(@with token, $simd => $body),
+            $crate::isa::Isa::Avx2(token) => vectorized!(@with token $capture $simd => $body),
+            $crate::isa::Isa::Baseline(token) => vectorized!(@with token $capture $simd => $body),
         }
     };
-    (@with $token:ident, $simd:pat => $body:expr) => {{
+    (@with $token:ident [$($capture:tt)?] $simd:pat => $body:expr) => {{
         let $simd = $token;
-        fearless_simd::Simd::vectorize($token, #[inline(always)] || $body)
+        fearless_simd::Simd::vectorize($token, #[inline(always)] $($capture)? || $body)
     }};
 }
 pub(crate) use vectorized;

@@ -99,7 +99,7 @@ unsafe fn fill<T: Copy>(from: Plane, to: Plane, tile: Tile) {
     let bytes = tile.cols * size_of::<T>();
     // SAFETY: the caller vouches for the rows, and spilling is only asked of flat planes.
     unsafe {
-        vectorized!(_ => {
+        vectorized!(move _ => {
             let done = match bytes {
                 _ if !to.pitch.is_flat(tile.cols) => 0,
                 ..=16 => fill_spilling::<T, 16>(from, to, tile),
@@ -136,7 +136,7 @@ unsafe fn fill_spilling<T: Copy, const BYTES: usize>(from: Plane, to: Plane, til
 
 /// Copies into contiguous rows from a step that the compiler knows, and so can vectorise.
 unsafe fn copy_stepped<T: Copy, const STEP: isize>(from: Plane, to: Plane, tile: Tile) {
-    vectorized!(_ => for row in 0..tile.rows {
+    vectorized!(move _ => for row in 0..tile.rows {
         let (from, to) = (from.row(row).cast::<T>(), to.row(row).cast::<T>());
         for col in 0..tile.cols {
             // SAFETY: the caller vouches for the tile at these pitches.

@@ -98,7 +98,7 @@ impl<'a> Frame<'a> {
 
 /// Writes a counter's values to contiguous rows of `int64`, which must be valid for the tile.
 unsafe fn count(counter: Plane, out: Plane, tile: Tile) {
-    vectorized!(_ => for row in 0..tile.rows {
+    vectorized!(move _ => for row in 0..tile.rows {
         let (mut value, out) = (counter.row(row).addr() as i64, out.row(row).cast::<i64>());
         for col in 0..tile.cols {
             // SAFETY: the caller vouches for the row.

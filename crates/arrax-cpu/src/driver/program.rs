@@ -9,6 +9,9 @@ use crate::loops::{self, BinaryLoop, Pairing, SelectLoop, UnaryLoop};
 /// Rows shorter than this are packed into one run, since a call for each would cost more.
 const SHORT_ROW: usize = 48;
 
+/// Packing costs more than the calls for this many rows.
+const FEW_ROWS: usize = 8;
+
 /// Tiles shrink so that a huge expression needs no more than this, were all its nodes live.
 const MAX_SCRATCH: usize = 2 << 20;
 
@@ -144,6 +147,11 @@ impl Program {
         self.scratch_bytes == 0
     }
 
+    /// Whether the program keeps packed copies from one tile to the next.
+    pub(crate) fn keeps_copies(&self) -> bool {
+        self.memos > 0
+    }
+
     /// The pitch of the planes that the program gives.
     pub(crate) fn pitch(&self) -> Pitch {
         self.result.pitch
@@ -262,7 +270,7 @@ impl Lowering<'_> {
     }
 
     fn needs_one_run(&self, span: Span) -> bool {
-        span == Span::WHOLE && self.tile.rows > 1 && self.tile.cols < SHORT_ROW
+        span == Span::WHOLE && self.tile.rows > FEW_ROWS && self.tile.cols < SHORT_ROW
     }
 
     /// Whether loops over `span` can read or write elements at `pitch`.

@@ -21,7 +21,7 @@ pub(super) unsafe fn transpose<T: Copy>(from: Plane, to: Plane, tile: Tile) {
     unsafe {
         match (packed_rows, packed_cols) {
             _ if size == 16 => copy_strided::<T>(from, to, tile),
-            _ if square_fits => vectorized!(simd => match size_of::<T>() {
+            _ if square_fits => vectorized!(move simd => match size_of::<T>() {
                 1 => by_squares::<_, u8x16<_>, 16>(simd, from, to, tile),
                 2 => by_squares::<_, u16x8<_>, 8>(simd, from, to, tile),
                 4 => by_squares::<_, u32x4<_>, 4>(simd, from, to, tile),
@@ -82,7 +82,7 @@ unsafe fn by_squares<S: Simd, V: SimdBase<S>, const N: usize>(
 /// Deals groups of `N` neighbours out to `N` rows.
 unsafe fn deinterleave<T: Copy, const N: usize>(from: *const T, to: Plane, cols: usize) {
     let rows: [*mut T; N] = array::from_fn(|row| to.row(row).cast());
-    vectorized!(_ => for col in 0..cols {
+    vectorized!(move _ => for col in 0..cols {
         for (row, out) in rows.into_iter().enumerate() {
             // SAFETY: the caller vouches for `N` rows of `cols` elements.
             unsafe { out.add(col).write_unaligned(from.add(col * N + row).read_unaligned()) };
@@ -93,7 +93,7 @@ unsafe fn deinterleave<T: Copy, const N: usize>(from: *const T, to: Plane, cols:
 /// Gathers `N` columns into groups of `N` neighbours.
 unsafe fn interleave<T: Copy, const N: usize>(from: Plane, to: *mut T, rows: usize) {
     let columns: [*mut T; N] = array::from_fn(|col| from.element(0, col));
-    vectorized!(_ => for row in 0..rows {
+    vectorized!(move _ => for row in 0..rows {
         for (col, column) in columns.into_iter().enumerate() {
             // SAFETY: the caller vouches for `rows` rows of `N` elements.
             unsafe { to.add(row * N + col).write_unaligned(column.add(row).read_unaligned()) };

@@ -44,6 +44,16 @@ impl Fold {
         Self { function, dtype, specialised }
     }
 
+    /// The sum as `int64` of boolean terms, which need not be widened first.
+    pub(super) fn count() -> Self {
+        Self { function: Binary::Add, dtype: DType::Int64, specialised: Some(count) }
+    }
+
+    /// The dtype of the results.
+    pub(super) fn dtype(&self) -> DType {
+        self.dtype
+    }
+
     /// Writes one result for each lane of the tile to `out`.
     ///
     /// # Safety
@@ -134,6 +144,46 @@ unsafe fn fold_truths<const ANY: bool>(
     results.iter_mut().for_each(|result| *result = (*result != 0).into());
 }
 
+/// Counts true terms under the contract of [`Fold::tile`]. Lanes that lie across have under 256.
+unsafe fn count(terms: Plane, tile: Tile, direction: Direction, out: *mut u8) {
+    let out = out.cast::<i64>();
+    // SAFETY: the caller vouches for the rows, and for a result for each lane.
+    let row = move |row| unsafe { std::slice::from_raw_parts(terms.row(row), tile.cols) };
+    vectorized!(move _ => match direction {
+        Direction::Along => for lane in 0..tile.rows {
+            let mut total = 0;
+            for piece in row(lane).chunks(usize::from(u8::MAX) * CACHE_LINE) {
+                let mut counts = [0; CACHE_LINE];
+                let (lines, rest) = piece.as_chunks::<CACHE_LINE>();
+                for line in lines {
+                    count_into(&mut counts, line);
+                }
+                total += counts.iter().fold(0_u16, |sum, &count| sum + u16::from(count)) as i64;
+                total += rest.iter().fold(0_u8, |sum, &term| sum + term.min(1)) as i64;
+            }
+            // SAFETY: as above.
+            unsafe { out.add(lane).write(total) };
+        },
+        Direction::Across => for first in (0..tile.cols).step_by(4 * CACHE_LINE) {
+            let mut counts = [0; 4 * CACHE_LINE];
+            for number in 0..tile.rows {
+                count_into(&mut counts, &row(number)[first..]);
+            }
+            for (lane, count) in (first..tile.cols).zip(counts) {
+                // SAFETY: as above.
+                unsafe { out.add(lane).write(count.into()) };
+            }
+        },
+    });
+}
+
+#[inline(always)]
+fn count_into(counts: &mut [u8], terms: &[u8]) {
+    for (count, &term) in counts.iter_mut().zip(terms) {
+        *count = count.wrapping_add(term.min(1));
+    }
+}
+
 /// Folds in registers, under the contract of [`Fold::tile`].
 unsafe fn fold<T: Lane, C: Combine>(terms: Plane, tile: Tile, direction: Direction, out: *mut u8) {
     let out = out.cast::<T>();
@@ -147,14 +197,16 @@ unsafe fn fold<T: Lane, C: Combine>(terms: Plane, tile: Tile, direction: Directi
             return;
         }
         match direction {
-            Direction::Along => vectorized!(simd => for row in 0..tile.rows {
+            Direction::Along => vectorized!(move simd => for row in 0..tile.rows {
                 out.add(row).write(fold_run::<_, T, C>(simd, terms.row(row).cast(), tile.cols));
             }),
-            Direction::Across => vectorized!(simd => for col in covering_lines::<T>(tile.cols) {
-                let first = terms.start.cast::<T>().add(col);
-                let line = fold_lines::<_, T, C>(simd, first, terms.pitch.row, tile.rows);
-                store(line, out.add(col));
-            }),
+            Direction::Across => {
+                vectorized!(move simd => for col in covering_lines::<T>(tile.cols) {
+                    let first = terms.start.cast::<T>().add(col);
+                    let line = fold_lines::<_, T, C>(simd, first, terms.pitch.row, tile.rows);
+                    store(line, out.add(col));
+                })
+            }
         }
     }
 }

@@ -13,8 +13,8 @@ mod spread;
 use std::mem::MaybeUninit;
 
 use arrax_base::{
-    Result,
-    kernel::{Reduce, Reduction},
+    DType, Result,
+    kernel::{Binary, Expr, Node, Op, Reduce, Reduction},
 };
 
 pub(crate) use self::{fold::Fold, plan::SHORT_LANE, reducer::Direction};
@@ -49,9 +49,20 @@ pub(crate) unsafe fn reduce(
         let reducer = Reducer::new(spec.reduction, dtype);
         match reduce_directly(spec, reducer, inputs, output) {
             Some(()) => Ok(()),
+            None if let Some(terms) = &counted(spec) => {
+                let count = Reducer::Fold(Fold::count());
+                plan::reduce_by_tiles(Reduce { terms, ..spec }, count, inputs, output)
+            }
             None => plan::reduce_by_tiles(spec, reducer, inputs, output),
         }
     }
+}
+
+/// The booleans that a reduction counts, if that is all it does.
+fn counted(Reduce { terms, reduction, .. }: Reduce<'_>) -> Option<Expr> {
+    let Node { op: Op::Cast(cast), dtype: DType::Int64 } = terms[terms.root()] else { return None };
+    let counts = reduction == Reduction::Fold(Binary::Add) && terms[cast].dtype.is_bool();
+    counts.then(|| terms.pruned(cast))
 }
 
 /// Reduces to one result with no plan, if the terms are a single small run.

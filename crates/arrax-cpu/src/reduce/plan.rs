@@ -75,6 +75,9 @@ pub(super) unsafe fn reduce_by_tiles(
         Tile::row(lanes),
         Some(Pitch::row(space.stride(target, lane_axis))),
     );
+    // A packed copy of a repeated operand lasts only while the walk stays on the same lanes.
+    let slowest = lane_axis.filter(|_| terms.keeps_copies());
+    let kept = space.axes().filter(|axis| is_kept(axis) && Some(*axis) != slowest).chain(slowest);
     let plan = Plan {
         reducer,
         dtype,
@@ -82,7 +85,7 @@ pub(super) unsafe fn reduce_by_tiles(
         lanes,
         target,
         position_step: is_search.then(|| space.stride(target + 1, term_axis)),
-        groups: Walk::new(space, tiling, space.axes().filter(is_kept)),
+        groups: Walk::new(space, tiling, kept),
         tiles: Walk::new(space, tiling, space.axes().filter(|axis| !is_kept(axis))),
         terms: &terms,
         finish: &finish,
@@ -139,7 +142,7 @@ fn plan_tiles(
     let mut tiling = tiles(len, if across { ROWS_ACROSS.end } else { MAX_LANES });
     let program = Program::new(terms, &space.sources(target, &tiling), tiling.tile, None);
     if program.is_unbuffered() && across {
-        let max_rows = tiling.tile.rows.max(2 * ROWS_ACROSS.start);
+        let max_rows = tiling.tile.rows.max(ROWS_ACROSS.end / 2);
         tiling = tiles(max_rows * row_limit, max_rows);
     } else if program.is_unbuffered() {
         tiling = tiles(len.max(GRAIN / cost), MAX_LANES);

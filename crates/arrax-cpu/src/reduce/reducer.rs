@@ -80,7 +80,7 @@ impl Reducer {
     #[inline]
     pub(super) fn dtype(&self, terms: DType) -> DType {
         match self {
-            Self::Fold(_) => terms,
+            Self::Fold(fold) => fold.dtype(),
             Self::Search(_) => DType::Int64,
             Self::Spread(_) => terms.real(),
         }
@@ -89,7 +89,7 @@ impl Reducer {
     /// The number of fields in a partial result, and the bytes that each needs for one lane.
     pub(super) fn fields(&self, terms: DType) -> (usize, usize) {
         match self {
-            Self::Fold(_) => (1, terms.size()),
+            Self::Fold(fold) => (1, fold.dtype().size()),
             Self::Search(_) => (2, terms.size().max(size_of::<i64>())),
             Self::Spread(_) => (3, terms.size()),
         }

@@ -119,29 +119,31 @@ unsafe fn search_lines<T: Lane + Ranked, const GREATEST: bool>(
         match direction {
             _ if tile.cols < T::LEN => search_scalars::<T, GREATEST>(terms, tile, direction, out),
             // The second pass finds the row in the L1 cache, and stops halfway on average.
-            Direction::Along => vectorized!(simd => for row in 0..tile.rows {
+            Direction::Along => vectorized!(move simd => for row in 0..tile.rows {
                 let run = terms.row(row).cast();
                 let best = fold_run::<_, T, Extreme<GREATEST>>(simd, run, tile.cols);
                 values.add(row).write(best);
                 positions.add(row).write(find(simd, run, tile.cols, best) as i64);
             }),
-            Direction::Across => vectorized!(simd => for col in covering_lines::<T>(tile.cols) {
-                let mut best = load(simd, terms.start.cast::<T>().add(col));
-                let mut row_number = T::Line::splat(simd, T::default());
-                let mut best_rows = row_number;
-                for row in 1..tile.rows {
-                    let line = load(simd, terms.row(row).cast::<T>().add(col));
-                    let holds = if GREATEST { line.simd_le(best) } else { line.simd_ge(best) };
-                    let beats = best.simd_eq(best) & !holds;
-                    row_number += T::from_count(1);
-                    best = beats.select(line, best);
-                    best_rows = beats.select(row_number, best_rows);
-                }
-                store(best, values.add(col));
-                for lane in 0..T::LEN {
-                    positions.add(col + lane).write(best_rows[lane].to_count().into());
-                }
-            }),
+            Direction::Across => {
+                vectorized!(move simd => for col in covering_lines::<T>(tile.cols) {
+                    let mut best = load(simd, terms.start.cast::<T>().add(col));
+                    let mut row_number = T::Line::splat(simd, T::default());
+                    let mut best_rows = row_number;
+                    for row in 1..tile.rows {
+                        let line = load(simd, terms.row(row).cast::<T>().add(col));
+                        let holds = if GREATEST { line.simd_le(best) } else { line.simd_ge(best) };
+                        let beats = best.simd_eq(best) & !holds;
+                        row_number += T::from_count(1);
+                        best = beats.select(line, best);
+                        best_rows = beats.select(row_number, best_rows);
+                    }
+                    store(best, values.add(col));
+                    for lane in 0..T::LEN {
+                        positions.add(col + lane).write(best_rows[lane].to_count().into());
+                    }
+                })
+            }
         }
     }
 }
@@ -175,7 +177,7 @@ pub(super) unsafe fn place(result: Partial, lanes: usize, first: i64, step: i64)
 unsafe fn merge<T: Ranked, const GREATEST: bool>(into: Partial, other: Partial, lanes: usize) {
     let (values, positions) = (into.field::<T>(0), into.field::<i64>(1));
     let (other_values, other_positions) = (other.field::<T>(0), other.field::<i64>(1));
-    vectorized!(_ => for lane in 0..lanes {
+    vectorized!(move _ => for lane in 0..lanes {
         // SAFETY: the caller vouches for both results.
         unsafe {
             let (a, a_at) = (*values.add(lane), *positions.add(lane));

@@ -117,7 +117,7 @@ unsafe fn real_tile<T: Lane>(terms: Plane, tile: Tile, direction: Direction, out
             return (0..rows).for_each(lane);
         }
         match direction {
-            Direction::Along => vectorized!(simd => for row in 0..tile.rows {
+            Direction::Along => vectorized!(move simd => for row in 0..tile.rows {
                 let (run, lines) = (terms.row(row).cast::<T>(), tile.cols / T::LEN);
                 let pivot = fold_run::<_, T, Sum>(simd, run, tile.cols) / count;
                 let pivots = T::Line::splat(simd, pivot);
@@ -127,7 +127,7 @@ unsafe fn real_tile<T: Lane>(terms: Plane, tile: Tile, direction: Direction, out
                 let (sums, squares) = (sums + last, squares + last * last);
                 record(out, row, count, pivot, sums.reduce_sum(), squares.reduce_sum());
             }),
-            Direction::Across => vectorized!(simd => {
+            Direction::Across => vectorized!(move simd => {
                 let [squares, pivots, sums] = [0, 1, 2].map(|field| out.field::<T>(field));
                 for col in covering_lines::<T>(tile.cols) {
                     let (first, pitch) = (terms.start.cast::<T>().add(col), terms.pitch.row);
@@ -189,7 +189,7 @@ unsafe fn merge<T: Lane, const PARTS: usize>(
     let [other_spreads, other_pivots, other_offsets] = fields(other);
     let share = T::from_count(counts[1]) / T::from_count(counts[0] + counts[1]);
     let weight = T::from_count(counts[0]) * share;
-    vectorized!(_ => for i in 0..lanes * PARTS {
+    vectorized!(move _ => for i in 0..lanes * PARTS {
         // SAFETY: the caller vouches for both results.
         unsafe {
             let pivot_gap = *other_pivots.add(i) - *pivots.add(i);
