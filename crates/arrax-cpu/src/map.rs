@@ -1,11 +1,16 @@
 //! Evaluates an expression at every index of an output.
 
-use arrax_base::{Result, kernel::Expr};
+use std::mem::MaybeUninit;
+
+use arrax_base::{
+    Result,
+    kernel::{Expr, Op},
+};
 
 use crate::{
     Operand,
     driver::{
-        BLOCK_BYTES, CACHE_LINE, Frame, Program, Space, Tiling, WIDE_BLOCK_BYTES, Walk,
+        BLOCK_BYTES, Frame, Pitch, Program, Sink, Space, Stream, Tile, Tiling, Walk, copy,
         direct::{Arena, Run, dense_len},
         elements_in,
         work::{self, GRAIN},
@@ -17,6 +22,13 @@ const TINY: usize = 256;
 
 /// A tile of fewer elements costs more to set up than to run.
 const SMALL_TILE: usize = 128;
+
+/// A tile that is transposed fits the L2 cache, so that its runs are long on both sides.
+const TRANSPOSED_BYTES: usize = 64 << 10;
+const TRANSPOSED_ROWS: usize = 128;
+
+/// Operands of this size in all are taken to come from main memory.
+const UNCACHED_BYTES: usize = 12 << 20;
 
 /// Runs [`Kernel::Map`](arrax_base::kernel::Kernel::Map), under the contract of [`crate::run`].
 pub(crate) unsafe fn map(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>) -> Result<()> {
@@ -30,7 +42,52 @@ pub(crate) unsafe fn map(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'
         }
     }
     // SAFETY: the contract is the same.
-    unsafe { map_by_tiles(expr, inputs, output) }
+    unsafe {
+        match map_one_tile(expr, inputs, output) {
+            Some(()) => Ok(()),
+            None => map_by_tiles(expr, inputs, output),
+        }
+    }
+}
+
+/// Evaluates a small output of two axes at most with no plan, by packing whatever is strided.
+#[inline(never)]
+unsafe fn map_one_tile(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>) -> Option<()> {
+    const MAX_INPUTS: usize = 4;
+    let tile = match *output.layout.shape() {
+        [cols] => Tile::row(cols),
+        [rows, cols] => Tile { rows, cols },
+        _ => return None,
+    };
+    let (len, size) = (tile.len(), output.dtype.size());
+    if !(1..=SMALL_TILE).contains(&len) || inputs.len() > MAX_INPUTS {
+        return None;
+    }
+    let plane = |operand: &Operand<'_>| {
+        let stride =
+            |axis| operand.layout.broadcast_stride(2, axis) * operand.dtype.size() as isize;
+        Pitch { row: stride(0), col: stride(1) }.at(operand.first())
+    };
+    let mut packed = MaybeUninit::<[[u128; SMALL_TILE]; MAX_INPUTS]>::uninit();
+    let packed = packed.as_mut_ptr().cast::<[u128; SMALL_TILE]>();
+    // SAFETY: the planes are those of the operands, and each input has room for a tile.
+    unsafe {
+        let input = |position| {
+            let (input, start) = (&inputs[position], packed.wrapping_add(position).cast());
+            Run::of(input, len).or_else(|| {
+                let size = input.dtype.size();
+                copy(size, plane(input), Pitch::dense(tile.cols, size).at(start), tile);
+                Some(Run { start, is_scalar: false })
+            })
+        };
+        let mut arena = Arena::new();
+        let result = match expr[expr.root()].op {
+            Op::Input(position) => plane(&inputs[usize::from(position)]),
+            _ => Pitch::dense(tile.cols, size).at(arena.evaluate(expr, input, len, None)?),
+        };
+        copy(size, result, plane(output), tile);
+    }
+    Some(())
 }
 
 #[inline(never)]
@@ -47,25 +104,48 @@ unsafe fn map_by_tiles(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>
 
     let cost = work::cost(expr);
     let crosswise = crosswise_axis(&space, inputs.len());
+    let mut streams =
+        if crosswise.is_none() { uncached_streams(&space, target, len) } else { Vec::new() };
     let mut tiling = match crosswise {
         Some(rows) => transposing_tiles(&space, rows, expr),
+        // Two tiles of every stream have to fit the L1 cache.
+        None if streams.len() > 3 => streaming_tiles(&space, elements_in(BLOCK_BYTES / 2, expr)),
         None => streaming_tiles(&space, elements_in(BLOCK_BYTES, expr)),
     };
     let (sources, pitch) = (space.sources(target, &tiling), space.pitch(target, &tiling));
-    let program = Program::new(expr, &sources, tiling.tile, Some(pitch));
+    let program = Program::new(expr, &sources, tiling.tile, Sink::Target(pitch));
     // Tiles that skip an axis must stay small, to find their cache lines again on the next pass.
     if program.is_unbuffered() && crosswise.is_none() && tiling.rows <= Some(1) {
         let len = (GRAIN / 2 / cost).max(tiling.tile.len());
         tiling = Tiling::new(&space, tiling.rows, tiling.cols, len, len);
+        streams.clear();
     }
+    streams.retain(|stream| {
+        tiling.tile.rows == 1 || space.pitch(stream.operand, &tiling).is_flat(tiling.tile.cols)
+    });
 
     let walk = Walk::new(&space, tiling, space.axes());
     work::share(walk.len(), len.saturating_mul(cost), &|tiles| {
         let mut frame = Frame::new(&program)?;
+        frame.fetch_ahead(&streams);
         // SAFETY: the walk stays inside the operands, and gives each tile to one task.
         walk.visit(tiles, |at, tile| _ = unsafe { frame.write(at, at[target], tile) });
         Ok(())
     })
+}
+
+/// The operands up to `target` that are read through once, if they are too large for the caches.
+fn uncached_streams(space: &Space, target: usize, len: usize) -> Vec<Stream> {
+    let stream = |operand| {
+        let element_size = usize::try_from(space.stride(operand, space.axes().next())).ok()?;
+        let is_memory = !space.starts()[operand].is_null();
+        let streams = is_memory && (1..=16).contains(&element_size) && !space.repeats(operand);
+        streams.then_some(Stream { operand, element_size })
+    };
+    let streams = (0..=target).filter_map(stream);
+    let bytes =
+        streams.clone().map(|stream| stream.element_size).sum::<usize>().saturating_mul(len);
+    if bytes < UNCACHED_BYTES { Vec::new() } else { streams.collect() }
 }
 
 /// The axis along which some input is laid out, if that is not the output's fastest.
@@ -79,11 +159,11 @@ fn crosswise_axis(space: &Space, inputs: usize) -> Option<usize> {
 
 /// Tiles that use whole cache lines of operands laid out along either axis.
 fn transposing_tiles(space: &Space, rows: usize, expr: &Expr) -> Tiling {
-    let len = elements_in(WIDE_BLOCK_BYTES, expr);
-    let height = space.extent(rows).min(CACHE_LINE);
     if space.extent(0) * space.extent(rows) < SMALL_TILE {
-        return streaming_tiles(space, len);
+        return streaming_tiles(space, elements_in(BLOCK_BYTES, expr));
     }
+    let len = elements_in(TRANSPOSED_BYTES, expr);
+    let height = space.extent(rows).min(TRANSPOSED_ROWS);
     Tiling::new(space, Some(rows), Some(0), len / height, len)
 }
 

@@ -8,8 +8,8 @@ use arrax_base::{
 use crate::{
     Operand,
     driver::{
-        CACHE_LINE, Frame, Lanes, Pitch, Plane, Program, Tile, Tiling, WIDE_BLOCK_BYTES, Walk,
-        elements_in, even_step,
+        CACHE_LINE, Frame, Lanes, Pitch, Plane, Program, Sink, Tile, Tiling, WIDE_BLOCK_BYTES,
+        Walk, elements_in, even_step,
         work::{self, GRAIN},
     },
     loops::{self, BinaryLoop, Pairing},
@@ -50,7 +50,7 @@ pub(crate) unsafe fn scan(
     let work = len.saturating_mul(work::cost(&load) + 4 * size * work::binary_weight(function));
     let (scanner, tiling) = plan_tiles(&lanes, function, &load, work);
     let tile = tiling.tile;
-    let load = Program::new(&load, &[space.pitch(Lanes::INPUT, &tiling).into()], tile, None);
+    let load = Program::new(&load, &[space.pitch(Lanes::INPUT, &tiling).into()], tile, Sink::Rows);
 
     // Results go through a buffer if they must be narrowed, or the loop cannot write their rows.
     let (out_pitch, buffer_pitch) =
@@ -61,7 +61,7 @@ pub(crate) unsafe fn scan(
             || tile.cols == 1);
     let store = (!writes_directly).then(|| {
         let narrow = Expr::conversion(dtype, output.dtype);
-        Program::new(&narrow, &[buffer_pitch.into()], tile, Some(out_pitch))
+        Program::new(&narrow, &[buffer_pitch.into()], tile, Sink::Target(out_pitch))
     });
 
     let (groups, tiles) = (lanes.groups(tiling), Walk::new(space, tiling, lanes.axis.into_iter()));
@@ -106,7 +106,9 @@ fn plan_tiles(lanes: &Lanes, function: Binary, load: &Expr, work: usize) -> (Sca
         .find(|&axis| space.extent(axis) >= line);
     if let (None, Some(run)) = (wide, rows_loop(function, dtype)) {
         let rows = space.first_long(lanes.others(), |_| 2);
-        let max_cols = len / space.extent(rows).min(INTERLEAVED);
+        // Lanes that share cache lines stay in one tile.
+        let together = if rows < lanes.axis { line } else { INTERLEAVED };
+        let max_cols = len / space.extent(rows).min(together);
         return (Scanner::Along(run), Tiling::new(space, rows, lanes.axis, max_cols, len));
     }
     let cols = wide.or_else(|| space.first_long(lanes.others(), |_| line));

@@ -8,7 +8,7 @@ use arrax_base::{
 use crate::{
     Operand,
     driver::{
-        CACHE_LINE, Frame, Lanes, Pitch, Program, Source, Tile, Tiling, WIDE_BLOCK_BYTES,
+        CACHE_LINE, Frame, Lanes, Pitch, Program, Sink, Source, Tile, Tiling, WIDE_BLOCK_BYTES,
         elements_in, work,
     },
     map::map,
@@ -130,19 +130,24 @@ unsafe fn by_tiles(
     });
 
     let input = lanes.space.pitch(Lanes::INPUT, &tiling).into();
-    let load = Program::new(&formulas.logits(formulas.dtype), &[input], tile, None);
+    let load = Program::new(&formulas.logits(formulas.dtype), &[input], tile, Sink::Rows);
     let exponentials = formulas.exponentials(dtype);
     let cost = 2 * work::cost(&exponentials);
-    let exponentials = Program::new(&exponentials, &[load.pitch().into(), per_lane], tile, None);
-    let norm =
-        Program::new(&formulas.norm(), &[statistic.into()], Tile::row(lane_count), Some(statistic));
+    let exponentials =
+        Program::new(&exponentials, &[load.pitch().into(), per_lane], tile, Sink::Rows);
+    let norm = Program::new(
+        &formulas.norm(),
+        &[statistic.into()],
+        Tile::row(lane_count),
+        Sink::Target(statistic),
+    );
     let (values, pitch) = match formulas.log {
         true => (formulas.shifted(dtype).0, load.pitch()),
         false => (formulas.logits(dtype), exponentials.pitch()),
     };
     let (sources, out) =
         ([pitch.into(), per_lane, per_lane], lanes.space.pitch(Lanes::OUTPUT, &tiling));
-    let store = Program::new(&formulas.normalised(values), &sources, tile, Some(out));
+    let store = Program::new(&formulas.normalised(values), &sources, tile, Sink::Target(out));
 
     let (greatest, sum) = (Fold::new(Binary::Maximum, dtype), Fold::new(Binary::Add, dtype));
     let groups = lanes.groups(tiling);

@@ -6,10 +6,13 @@ use arrax_base::Result;
 use smallvec::SmallVec;
 
 use super::{
-    Plane, Program, Tile, copy,
+    CACHE_LINE, Plane, Program, Tile, copy,
     program::{Action, Place, Value},
 };
-use crate::{isa::vectorized, memory::Scratch};
+use crate::{
+    isa::vectorized,
+    memory::{Scratch, prefetch},
+};
 
 /// A program with buffers of its own.
 pub(crate) struct Frame<'a> {
@@ -17,6 +20,15 @@ pub(crate) struct Frame<'a> {
     scratch: Option<Scratch<u8>>,
     /// What each buffer that outlasts a tile was last copied from.
     memos: SmallVec<[(*mut u8, Tile); 4]>,
+    streams: &'a [Stream],
+}
+
+/// An operand whose next tile follows the present one in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Stream {
+    /// The position of its address among those that a frame is given.
+    pub operand: usize,
+    pub element_size: usize,
 }
 
 impl<'a> Frame<'a> {
@@ -24,7 +36,12 @@ impl<'a> Frame<'a> {
     pub(crate) fn new(program: &'a Program) -> Result<Self> {
         let scratch = (!program.is_unbuffered()).then(|| Scratch::new(program.scratch_bytes));
         let memos = SmallVec::from_elem((ptr::null_mut(), Tile::row(0)), program.memos);
-        Ok(Self { program, scratch: scratch.transpose()?, memos })
+        Ok(Self { program, scratch: scratch.transpose()?, memos, streams: &[] })
+    }
+
+    /// Makes each step fetch a part of the next tile, so that memory is busy while steps compute.
+    pub(crate) fn fetch_ahead(&mut self, streams: &'a [Stream]) {
+        self.streams = streams;
     }
 
     /// Evaluates a program that has no target. The plane is valid until the next call.
@@ -61,7 +78,18 @@ impl<'a> Frame<'a> {
                 Place::Target => target,
             })
         };
-        for step in &program.steps {
+        let share = match self.streams {
+            [] => 0,
+            _ => tile.len().div_ceil(program.steps.len()),
+        };
+        for (number, step) in program.steps.iter().enumerate() {
+            for &Stream { operand, element_size } in self.streams {
+                let ahead =
+                    sources[operand].wrapping_add((tile.len() + number * share) * element_size);
+                for offset in (0..share * element_size).step_by(CACHE_LINE) {
+                    prefetch(ahead.wrapping_add(offset));
+                }
+            }
             let (part, [a, b, c]) = (step.span.part_of(tile), &step.reads);
             let is_flat = |value: &Value| value.pitch.is_flat(part.cols);
             let one_run = part.rows == 1 || [a, b, c, &step.writes].into_iter().all(is_flat);

@@ -16,11 +16,12 @@ mod transpose;
 mod walk;
 pub(crate) mod work;
 
+pub(crate) use crate::memory::CACHE_LINE;
 pub(crate) use copy::copy;
-pub(crate) use frame::Frame;
+pub(crate) use frame::{Frame, Stream};
 pub(crate) use lanes::Lanes;
 pub(crate) use plane::{Pitch, Plane, Tile};
-pub(crate) use program::{Program, Source, elements_in};
+pub(crate) use program::{Program, Sink, Source, elements_in};
 pub(crate) use space::Space;
 pub(crate) use walk::{Tiling, Walk, even_step};
 
@@ -29,5 +30,3 @@ pub(crate) const BLOCK_BYTES: usize = 4 << 10;
 
 /// The size of a tile that needs some length along both of its axes.
 pub(crate) const WIDE_BLOCK_BYTES: usize = 16 << 10;
-
-pub(crate) const CACHE_LINE: usize = 64;

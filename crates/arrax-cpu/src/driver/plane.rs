@@ -79,6 +79,12 @@ impl Plane {
         self.row(row).wrapping_offset(col as isize * self.pitch.col).cast()
     }
 
+    /// The plane that starts at one of the elements.
+    #[inline(always)]
+    pub(crate) fn offset(self, row: usize, col: usize) -> Self {
+        self.pitch.at(self.element(row, col))
+    }
+
     #[inline(always)]
     pub(crate) fn transposed(self) -> Self {
         self.pitch.transposed().at(self.start)

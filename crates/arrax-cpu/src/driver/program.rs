@@ -36,6 +36,17 @@ impl From<Pitch> for Source {
     }
 }
 
+/// Where a program leaves its result.
+#[derive(Clone, Copy)]
+pub(crate) enum Sink {
+    /// In the caller's plane, which has this pitch.
+    Target(Pitch),
+    /// Wherever is cheapest, in contiguous rows.
+    Rows,
+    /// Wherever is cheapest, as one contiguous run. Every tile must have the full width.
+    Run,
+}
+
 /// The axes of the tile along which a value changes. It is computed along those alone.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Span {
@@ -125,20 +136,17 @@ pub(crate) struct Program {
 impl Program {
     /// Lowers `expr` for tiles no larger than `tile`. Its sources are its inputs, followed by a
     /// counter for each index node.
-    ///
-    /// The result goes to a plane with the pitch of `target`. Without one it is left wherever
-    /// is cheapest, in contiguous rows.
     #[inline]
-    pub(crate) fn new(expr: &Expr, sources: &[Source], tile: Tile, target: Option<Pitch>) -> Self {
+    pub(crate) fn new(expr: &Expr, sources: &[Source], tile: Tile, sink: Sink) -> Self {
         let mut program = Self {
             steps: SmallVec::new(),
             constants: SmallVec::new(),
             scratch_bytes: 0,
             memos: 0,
-            result: Value { place: Place::Target, pitch: target.unwrap_or_default() },
+            result: Value { place: Place::Target, pitch: Pitch::default() },
         };
         let (buffers, values) = (SmallVec::new(), SmallVec::new());
-        Lowering { program: &mut program, expr, sources, tile, buffers, values }.run(target);
+        Lowering { program: &mut program, expr, sources, tile, buffers, values }.run(sink);
         program
     }
 
@@ -178,7 +186,7 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn run(&mut self, target: Option<Pitch>) {
+    fn run(&mut self, sink: Sink) {
         let nodes = self.expr.nodes();
         let mut last_readers = SmallVec::<[usize; 16]>::from_elem(0, nodes.len());
         let mut counter = self.sources.len();
@@ -196,18 +204,22 @@ impl Lowering<'_> {
             self.values.push(value);
         }
 
+        let target = if let Sink::Target(pitch) = sink { Some(pitch) } else { None };
         let (value, size) = (self.lower(root, &mut counter, usize::MAX, target), root.dtype.size());
-        match target {
-            Some(_) if value.place == Place::Target => {}
-            Some(pitch) => {
-                self.emit(Action::Copy(size), Span::of(pitch), [value; 3], self.program.result);
+        self.program.result = match sink {
+            Sink::Target(_) if value.place == Place::Target => value,
+            Sink::Target(pitch) => {
+                let target = Value { place: Place::Target, pitch };
+                self.emit(Action::Copy(size), Span::of(pitch), [value; 3], target);
+                target
             }
-            None if value.pitch.col == size as isize => self.program.result = value,
-            None => {
-                let span = Span::of(value.pitch).union(Span::ROW);
-                self.program.result = self.pack(value, span, size, usize::MAX);
+            Sink::Rows if value.pitch.col == size as isize => value,
+            Sink::Rows => {
+                self.pack(value, Span::of(value.pitch).union(Span::ROW), size, usize::MAX)
             }
-        }
+            Sink::Run if value.pitch == Pitch::dense(self.tile.cols, size) => value,
+            Sink::Run => self.pack(value, Span::WHOLE, size, usize::MAX),
+        };
     }
 
     /// Emits the steps of one node, which write straight to `target` if loops can.

@@ -138,13 +138,17 @@ impl Space {
         Pitch { row: self.stride(operand, tiling.rows), col: self.stride(operand, tiling.cols) }
     }
 
+    /// Whether an operand is broadcast along some axis.
+    #[inline]
+    pub(crate) fn repeats(&self, operand: usize) -> bool {
+        self.axes().any(|axis| self.stride(operand, axis) == 0)
+    }
+
     /// The first `count` operands, as a program sees them.
     #[inline]
     pub(crate) fn sources(&self, count: usize, tiling: &Tiling) -> SmallVec<[Source; 8]> {
-        let source = |operand| Source {
-            pitch: self.pitch(operand, tiling),
-            repeats: self.axes().any(|axis| self.stride(operand, axis) == 0),
-        };
+        let source =
+            |operand| Source { pitch: self.pitch(operand, tiling), repeats: self.repeats(operand) };
         (0..count).map(source).collect()
     }
 

@@ -4,6 +4,7 @@
 //! reduced to partial results, which are merged pairwise and then finished into the output.
 
 mod fold;
+mod form;
 pub(crate) mod lane;
 mod plan;
 mod reducer;
@@ -17,8 +18,9 @@ use arrax_base::{
     kernel::{Binary, Expr, Node, Op, Reduce, Reduction},
 };
 
-pub(crate) use self::{fold::Fold, plan::SHORT_LANE, reducer::Direction};
+pub(crate) use self::{fold::Fold, form::SHORT_LANE, reducer::Direction};
 use self::{
+    form::MAX_ROWS_ACROSS,
     reducer::{Partial, Reducer},
     search::Search,
 };
@@ -26,7 +28,7 @@ use crate::{
     Operand,
     driver::{
         Pitch, Tile, WIDE_BLOCK_BYTES,
-        direct::{Arena, Run},
+        direct::{Arena, Run, dense_len},
     },
 };
 
@@ -65,7 +67,7 @@ fn counted(Reduce { terms, reduction, .. }: Reduce<'_>) -> Option<Expr> {
     counts.then(|| terms.pruned(cast))
 }
 
-/// Reduces to one result with no plan, if the terms are a single small run.
+/// Reduces with no plan, if the terms are a single small run that makes one tile.
 #[inline(always)]
 unsafe fn reduce_directly(
     spec: Reduce<'_>,
@@ -73,24 +75,47 @@ unsafe fn reduce_directly(
     inputs: &[Operand<'_>],
     output: &Operand<'_>,
 ) -> Option<()> {
+    const MAX_LANES: usize = 128;
     let (len, size) = (spec.shape.iter().product::<usize>(), spec.terms.dtype().size());
-    if output.layout.size() != 1 || !(1..=WIDE_BLOCK_BYTES).contains(&len.saturating_mul(size)) {
+    let lanes = dense_len(output.layout).filter(|&lanes| lanes <= MAX_LANES)?;
+    if !(1..=WIDE_BLOCK_BYTES).contains(&len.saturating_mul(size)) {
         return None;
     }
-    let (mut arena, mut fields) = (Arena::new(), MaybeUninit::<[u128; 3]>::uninit());
-    let partial = Partial { start: fields.as_mut_ptr().cast(), field_bytes: size_of::<u128>() };
-    // SAFETY: `Run::of` checks each input, and the fields have room for one lane of any dtype.
+    let (tile, direction) = match lanes {
+        1 => (Tile::row(len), Direction::Along),
+        _ => as_one_tile(spec.shape, output.layout.shape(), lanes, len / lanes)?,
+    };
+    let (mut arena, mut fields) = (Arena::new(), MaybeUninit::<[[u128; MAX_LANES]; 3]>::uninit());
+    let partial =
+        Partial { start: fields.as_mut_ptr().cast(), field_bytes: size_of::<[u128; MAX_LANES]>() };
+    // SAFETY: `Run::of` checks each input, and the fields have room for the lanes in any dtype.
     unsafe {
         let terms = arena.evaluate(spec.terms, |at| Run::of(&inputs[at], len), len, None)?;
-        let terms = Pitch::row(size as isize).at(terms);
-        reducer.tile(terms, Tile::row(len), Direction::Along, partial);
-        let result = Run { start: reducer.conclude(partial, 1), is_scalar: false };
+        reducer.tile(Pitch::dense(tile.cols, size).at(terms), tile, direction, partial);
+        let (results, out) = (reducer.conclude(partial, lanes), output.first());
         match spec.finish {
             Some(finish) => {
-                _ = arena.evaluate(finish, |_| Some(result), 1, Some(output.first()))?
+                let results = Run { start: results, is_scalar: false };
+                arena.evaluate(finish, |_| Some(results), lanes, Some(out))?;
             }
-            None => output.first().copy_from_nonoverlapping(result.start, output.dtype.size()),
+            None => out.copy_from_nonoverlapping(results, lanes * output.dtype.size()),
         }
     }
     Some(())
+}
+
+/// The tile that row-major terms make, if the axes that are kept all come first or all last.
+fn as_one_tile(
+    shape: &[usize],
+    kept: &[usize],
+    lanes: usize,
+    terms: usize,
+) -> Option<(Tile, Direction)> {
+    let unreduced = shape.iter().zip(kept).map(|(extent, kept)| (extent == kept).then_some(extent));
+    if unreduced.clone().map_while(|extent| extent).product::<usize>() == lanes {
+        return Some((Tile { rows: lanes, cols: terms }, Direction::Along));
+    }
+    let come_last = unreduced.rev().map_while(|extent| extent).product::<usize>() == lanes;
+    (come_last && terms <= MAX_ROWS_ACROSS)
+        .then_some((Tile { rows: terms, cols: lanes }, Direction::Across))
 }

@@ -1,4 +1,4 @@
-//! Cuts a reduction into tiles, and shares them among threads.
+//! Runs a reduction tile by tile, on any number of threads.
 
 use std::{ops::Range, sync::OnceLock};
 
@@ -8,27 +8,17 @@ use arrax_base::{
 };
 
 use super::{
-    reducer::{Cascade, Direction, Partial, Partials, Reducer},
+    form::Form,
+    reducer::{Cascade, Partial, Partials, Reducer},
     search,
 };
 use crate::{
     Operand,
     driver::{
-        CACHE_LINE, Frame, Pitch, Program, Space, Tile, Tiling, WIDE_BLOCK_BYTES, Walk,
-        elements_in, even_step,
+        Frame, Pitch, Program, Sink, Space, Tile, Walk,
         work::{self, GRAIN},
     },
 };
-
-/// Shorter lanes are turned to lie across the tile, since ending a row costs more than that.
-pub(crate) const SHORT_LANE: usize = 24;
-
-/// The rows of a tile whose lanes lie across it. Each is a stream for the prefetcher to follow,
-/// and they are folded nearly in sequence.
-const ROWS_ACROSS: Range<usize> = 8..64;
-
-/// The most lanes in a group, which bounds the memory of partial results.
-const MAX_LANES: usize = 4096;
 
 /// Groups are cut into parts until there are this many, since the cuts may not follow the threads.
 const MAX_PARTS: usize = 32;
@@ -60,12 +50,14 @@ pub(super) unsafe fn reduce_by_tiles(
     let (space, dtype) = (&space, spec.terms.dtype());
     let is_kept = |axis: &usize| space.stride(target, *axis) != 0;
     let cost = work::cost(spec.terms) + dtype.size() * weight(spec.reduction);
-    let (direction, tiling, terms) = plan_tiles(space, target, spec.terms, cost);
-    let (lane_axis, term_axis) = match direction {
-        Direction::Along => (tiling.rows, tiling.cols),
-        Direction::Across => (tiling.cols, tiling.rows),
-    };
-    let lanes = direction.lanes_and_terms(tiling.tile).0;
+    let form = Form::choose(space, target, dtype, is_search);
+    let mut tiling = form.buffered_tiles(space, spec.terms);
+    let sink = if form.joins_rows { Sink::Run } else { Sink::Rows };
+    let terms = Program::new(spec.terms, &space.sources(target, &tiling), tiling.tile, sink);
+    if terms.is_unbuffered() {
+        tiling = form.unbuffered_tiles(space, tiling.tile, GRAIN / cost);
+    }
+    let ((lane_axis, term_axis), lanes) = (form.lane_and_term_axes(), form.lanes(tiling.tile));
 
     let result_dtype = reducer.dtype(dtype);
     let unchanged = Expr::conversion(result_dtype, result_dtype);
@@ -73,7 +65,7 @@ pub(super) unsafe fn reduce_by_tiles(
         spec.finish.unwrap_or(&unchanged),
         &[Pitch::row(result_dtype.size() as isize).into()],
         Tile::row(lanes),
-        Some(Pitch::row(space.stride(target, lane_axis))),
+        Sink::Target(Pitch::row(space.stride(target, lane_axis))),
     );
     // A packed copy of a repeated operand lasts only while the walk stays on the same lanes.
     let slowest = lane_axis.filter(|_| terms.keeps_copies());
@@ -81,7 +73,7 @@ pub(super) unsafe fn reduce_by_tiles(
     let plan = Plan {
         reducer,
         dtype,
-        direction,
+        form,
         lanes,
         target,
         position_step: is_search.then(|| space.stride(target + 1, term_axis)),
@@ -111,50 +103,11 @@ fn weight(reduction: Reduction) -> usize {
     }
 }
 
-/// Runs rows along the fastest long axis, and columns along an axis of the other kind.
-fn plan_tiles(
-    space: &Space,
-    target: usize,
-    terms: &Expr,
-    cost: usize,
-) -> (Direction, Tiling, Program) {
-    let size = terms.dtype().size();
-    let is_kept = |axis| space.stride(target, axis) != 0;
-    let long = |axis| (CACHE_LINE / size).max(if is_kept(axis) { 0 } else { SHORT_LANE });
-    let cols = space.first_long(space.axes(), long);
-    let across = cols.is_some_and(is_kept);
-    let rows = space.first_long(space.axes().filter(|&axis| is_kept(axis) != across), |_| 2);
-
-    let len = elements_in(WIDE_BLOCK_BYTES, terms);
-    let (height, row_limit) = (space.extent(rows), (WIDE_BLOCK_BYTES / size).min(MAX_LANES));
-    let is_transposed = rows.is_some() && rows < cols;
-    let tiles = |len: usize, max_rows: usize| {
-        let min_rows = match (is_transposed, across) {
-            (true, _) => height.min(ROWS_ACROSS.end),
-            (false, true) => height.min(ROWS_ACROSS.start),
-            (false, false) => 1,
-        };
-        let cols_limit = if across { row_limit } else { WIDE_BLOCK_BYTES / size };
-        let mut tiling = Tiling::new(space, rows, cols, (len / min_rows).min(cols_limit), len);
-        tiling.tile.rows = even_step(height, tiling.tile.rows.min(max_rows));
-        tiling
-    };
-    let mut tiling = tiles(len, if across { ROWS_ACROSS.end } else { MAX_LANES });
-    let program = Program::new(terms, &space.sources(target, &tiling), tiling.tile, None);
-    if program.is_unbuffered() && across {
-        let max_rows = tiling.tile.rows.max(ROWS_ACROSS.end / 2);
-        tiling = tiles(max_rows * row_limit, max_rows);
-    } else if program.is_unbuffered() {
-        tiling = tiles(len.max(GRAIN / cost), MAX_LANES);
-    }
-    (if across { Direction::Across } else { Direction::Along }, tiling, program)
-}
-
 struct Plan<'a> {
     reducer: Reducer,
     /// The dtype of the terms.
     dtype: DType,
-    direction: Direction,
+    form: Form,
     /// The most lanes in a group.
     lanes: usize,
     /// The output's place among the operands. A search has its position counter next.
@@ -214,7 +167,7 @@ impl Plan<'_> {
         let (mut finish, mut first) = (Frame::new(self.finish)?, 0);
         // SAFETY: every part was written above.
         self.groups.visit(0..groups, |starts, group| unsafe {
-            let lanes = self.direction.lanes_and_terms(group).0;
+            let lanes = self.form.lanes(group);
             for gap in (0..parts.next_power_of_two().ilog2()).map(|level| 1 << level) {
                 for left in (first..first + parts - gap).step_by(2 * gap) {
                     let pair = [counts[left], counts[left + gap]];
@@ -237,16 +190,17 @@ impl Plan<'_> {
         group: Tile,
         tiles: Range<usize>,
     ) -> (Partial, usize) {
-        let lanes = self.direction.lanes_and_terms(group).0;
+        let lanes = self.form.lanes(group);
         // SAFETY: the caller vouches for the group, and the cascade has room for its lanes.
         unsafe {
             self.tiles.visit_within(starts, group, tiles, &mut |at, tile| {
                 let partial = cascade.vacancy();
-                self.reducer.tile(terms.evaluate(at, tile), tile, self.direction, partial);
+                let (plane, tile) = (terms.evaluate(at, tile), self.form.joined(tile));
+                self.reducer.tile(plane, tile, self.form.direction, partial);
                 if let Some(step) = self.position_step {
                     search::place(partial, lanes, at[self.target + 1].addr() as i64, step as i64);
                 }
-                cascade.push(lanes, self.direction.lanes_and_terms(tile).1);
+                cascade.push(lanes, self.form.direction.lanes_and_terms(tile).1);
             });
             cascade.take(lanes)
         }
@@ -260,7 +214,7 @@ impl Plan<'_> {
         starts: &[*mut u8],
         group: Tile,
     ) {
-        let lanes = self.direction.lanes_and_terms(group).0;
+        let lanes = self.form.lanes(group);
         // SAFETY: the caller vouches for the result and the group.
         unsafe {
             let results = self.reducer.conclude(result, lanes);

@@ -103,6 +103,31 @@ fn folds_match_the_reference() {
 }
 
 #[test]
+fn booleans_are_counted() {
+    for seed in 0..200 {
+        let random = &mut Random::new(seed);
+        let shape = random.shape(0);
+        let (kept, mut input) = (kept(random, &shape), random.output(&shape, DType::UInt8));
+        // Any byte but zero is true, and runs of them overflow a narrow counter.
+        let rarity = random.pick(&[2, 100_000]);
+        input.fill(|| if random.one_in(rarity) { 0 } else { 1 + random.below(255) });
+        input.dtype = DType::Bool;
+        let (terms, reduction) =
+            (&Expr::conversion(DType::Bool, DType::Int64), Reduction::Fold(Binary::Add));
+        let mut output = random.output(&kept, DType::Int64);
+        output.run(
+            Kernel::Reduce(Reduce { shape: &shape, terms, reduction, finish: None }),
+            &[Some(&input)],
+        );
+        output.assert_near(
+            &by_lane(&input.values(), &shape, &kept, |lane| lane.iter().sum()),
+            0.0,
+            seed,
+        );
+    }
+}
+
+#[test]
 fn searches_and_extremes_find_the_first_nan_or_extreme() {
     for seed in 0..800 {
         let random = &mut Random::new(seed);
