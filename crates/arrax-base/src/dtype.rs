@@ -269,6 +269,20 @@ impl FromStr for DType {
     }
 }
 
+impl fmt::Display for Kinds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let all = [
+            (Bool, "boolean"),
+            (Int64, "integer"),
+            (Float64, "real floating-point"),
+            (Complex128, "complex"),
+        ];
+        let names: Vec<_> =
+            all.iter().filter(|(dtype, _)| self.has(*dtype)).map(|(_, name)| *name).collect();
+        f.write_str(&names.join(" or "))
+    }
+}
+
 impl fmt::Display for Casting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -26,7 +26,7 @@ use arrax_base::{Result, kernel::Kernel};
 pub use isa::instruction_set;
 pub use memory::Allocation;
 pub use operand::Operand;
-pub use pool::thread_count;
+pub use pool::{prepare_for_forks, thread_count};
 
 /// Runs a kernel to its end.
 ///

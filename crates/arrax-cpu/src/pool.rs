@@ -85,7 +85,7 @@ static POOL: AtomicPtr<Pool> = AtomicPtr::new(ptr::null_mut());
 impl Pool {
     fn get() -> &'static Self {
         if POOL.load(Acquire).is_null() {
-            forget_in_forked_children();
+            prepare_for_forks();
             let pool = Box::into_raw(Box::new(Self {
                 taken: AtomicBool::new(false),
                 job: AtomicPtr::default(),
@@ -182,8 +182,8 @@ fn spin_until(done: impl Fn() -> bool) -> bool {
     }
 }
 
-/// A forked child has none of the workers, so it starts a pool of its own.
-fn forget_in_forked_children() {
+/// Arranges for a forked child, which has none of the workers, to start a pool of its own.
+pub fn prepare_for_forks() {
     static REGISTERED: Once = Once::new();
     #[cfg(unix)]
     REGISTERED.call_once(|| {

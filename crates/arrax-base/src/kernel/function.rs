@@ -152,6 +152,19 @@ functions! {
 }
 
 impl Binary {
+    /// The function that means the same on `dtype` and has it in its domain, where there is one.
+    #[inline]
+    #[must_use]
+    pub const fn on(self, dtype: DType) -> Self {
+        match self {
+            Self::Add | Self::Maximum | Self::Fmax if dtype.is_bool() => Self::Or,
+            Self::Multiply | Self::Minimum | Self::Fmin if dtype.is_bool() => Self::And,
+            Self::Fmax if dtype.is_integer() => Self::Maximum,
+            Self::Fmin if dtype.is_integer() => Self::Minimum,
+            other => other,
+        }
+    }
+
     /// Whether the order and grouping of operands change a fold by rounding at most.
     pub const fn is_reorderable(self) -> bool {
         use Binary::*;

@@ -103,6 +103,17 @@ pub enum Reduction {
     Spread,
 }
 
+impl Reduction {
+    /// The dtype of the result for terms of `dtype`.
+    pub const fn result(self, dtype: crate::DType) -> crate::DType {
+        match self {
+            Self::Fold(_) => dtype,
+            Self::ArgMax | Self::ArgMin => crate::DType::Int64,
+            Self::Spread => dtype.real(),
+        }
+    }
+}
+
 /// The elements that integer arrays pick out.
 ///
 /// The index arrays are `int64` and broadcast together. A negative index counts from the end; one

@@ -1,0 +1,92 @@
+//! Sharing host memory with other libraries, in both directions.
+
+use arrax_base::{Layout, Shape, Strides, Tuple, layout::byte_count};
+
+use super::storage::Storage;
+use crate::{Array, DType, Result, ensure, error};
+
+/// Keeps an array's memory valid for code outside arrax.
+///
+/// Writes through a loan are not recorded for gradients. While one lasts, values that a backward
+/// pass will need are copied when they are recorded.
+pub struct Loan {
+    array: Array,
+    first: usize,
+}
+
+impl Loan {
+    /// The shape, strides and dtype of what is lent.
+    pub fn array(&self) -> &Array {
+        &self.array
+    }
+
+    /// The address of the element whose indices are all zero.
+    pub fn as_ptr(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.first)
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.array.storage().watchers.end_loan();
+    }
+}
+
+impl Array {
+    /// Lends the array's memory, which never moves.
+    pub fn lend(&self) -> Result<Loan> {
+        let first =
+            self.storage().data()?.wrapping_add(self.layout().offset() * self.dtype().size());
+        let watchers = &self.storage().watchers;
+        watchers.start_loan();
+        let loan = Loan { array: self.untracked(), first: first.expose_provenance() };
+        watchers.settle(None)?;
+        Ok(loan)
+    }
+
+    /// An array over host memory that `owner` keeps valid. `first` is the element whose indices
+    /// are all zero, and `strides` count elements.
+    ///
+    /// # Safety
+    ///
+    /// Until `owner` is dropped, on any thread, every element must be initialised and readable,
+    /// and writable too if `is_writable`. Nothing else may write to one while a kernel uses it.
+    pub unsafe fn from_foreign(
+        first: *mut u8,
+        shape: &[usize],
+        strides: &[isize],
+        dtype: DType,
+        is_writable: bool,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Self> {
+        let is_empty = byte_count(shape, dtype)? == 0;
+        ensure!(
+            is_empty || first.addr().is_multiple_of(dtype.alignment()),
+            Value,
+            "address {first:?} is not aligned for {dtype}"
+        );
+        let layout = if is_empty {
+            Layout::contiguous(Shape::from_slice(shape))
+        } else {
+            layout_from_lowest(shape, strides, dtype).ok_or_else(|| {
+                error!(Value, "strides {} do not fit shape {}", Tuple(strides), Tuple(shape))
+            })?
+        };
+        let data = first.wrapping_sub(layout.offset() * dtype.size());
+        let is_writable = is_writable && !layout.may_repeat_elements();
+        Ok(Self::owning(Storage::foreign(data, Box::new(owner)), layout, dtype, is_writable))
+    }
+}
+
+/// The layout whose lowest element is at position 0, unless its span overflows.
+fn layout_from_lowest(shape: &[usize], strides: &[isize], dtype: DType) -> Option<Layout> {
+    let (mut below, mut span) = (0_usize, 1_usize);
+    for (&extent, &stride) in shape.iter().zip(strides) {
+        let reach = (extent - 1).checked_mul(stride.unsigned_abs())?;
+        span = span.checked_add(reach)?;
+        below += if stride < 0 { reach } else { 0 };
+    }
+    isize::try_from(span.checked_mul(dtype.size())?).ok()?;
+    let layout = || Layout::new(Shape::from_slice(shape), Strides::from_slice(strides), below);
+    (shape.len() == strides.len()).then(layout)
+}

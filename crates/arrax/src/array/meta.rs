@@ -1,0 +1,62 @@
+use arrax_base::{Layout, Shape, layout::byte_count};
+
+use crate::{Array, DType, Device, Result};
+
+/// All that there is to an array but its data.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Meta {
+    pub layout: Layout,
+    pub dtype: DType,
+    pub device: Device,
+}
+
+impl Meta {
+    /// A row-major array, if its size is within the limits.
+    #[inline]
+    pub fn new(shape: &[usize], dtype: DType, device: Device) -> Result<Self> {
+        Self::ordered(shape, 0..shape.len(), dtype, device)
+    }
+
+    /// An array whose axes lie in `order`, the slowest first.
+    #[inline]
+    pub fn ordered(
+        shape: &[usize],
+        order: impl DoubleEndedIterator<Item = usize>,
+        dtype: DType,
+        device: Device,
+    ) -> Result<Self> {
+        byte_count(shape, dtype)?;
+        Ok(Self { layout: Layout::dense(Shape::from_slice(shape), order), dtype, device })
+    }
+
+    /// An array whose axes lie in the order of those of `models`, which broadcast to `shape`.
+    #[inline]
+    pub fn like(models: &[&Array], shape: &[usize], dtype: DType, device: Device) -> Result<Self> {
+        if shape.len() < 2 || models.iter().all(|model| model.layout().is_contiguous()) {
+            return Self::new(shape, dtype, device);
+        }
+        let layouts: Vec<_> = models.iter().map(|model| model.layout()).collect();
+        let order = Layout::common_axis_order(shape.len(), &layouts);
+        Self::ordered(shape, order.into_iter(), dtype, device)
+    }
+
+    pub fn of(array: &Array) -> Self {
+        Self { layout: array.layout().clone(), dtype: array.dtype(), device: array.device() }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.layout.shape()
+    }
+
+    /// The same strides at the start of a storage.
+    pub fn rebased(&self) -> Self {
+        let offset = self.layout.offset() - self.layout.span().start;
+        Self { layout: self.layout.clone().with_offset(offset), ..*self }
+    }
+
+    /// The bytes that a storage needs.
+    #[inline]
+    pub(super) fn bytes(&self) -> usize {
+        self.layout.span().end.saturating_mul(self.dtype.size())
+    }
+}

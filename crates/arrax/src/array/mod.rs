@@ -1,0 +1,266 @@
+//! The array: a layout and a dtype over shared storage.
+
+mod arithmetic;
+mod host;
+mod interop;
+mod meta;
+mod nested;
+mod print;
+pub(crate) mod snapshot;
+pub(crate) mod storage;
+
+use std::sync::{Arc, Weak};
+
+use arrax_base::{Layout, layout::Footprint};
+
+use self::storage::Storage;
+pub(crate) use self::{host::reserve, meta::Meta};
+pub use self::{interop::Loan, nested::Nested};
+use crate::{DType, Device, Result, autodiff::Cell, ensure, error};
+
+/// An n-dimensional array with NumPy's meaning.
+///
+/// An `Array` is a handle, like a Python reference: a clone is the same array, and writes need
+/// only `&self`. Any thread may read or write it, and each kernel locks what it touches.
+/// [`copy`](Self::copy) makes a new array.
+#[derive(Clone)]
+pub struct Array(Arc<Inner>);
+
+struct Inner {
+    layout: Layout,
+    dtype: DType,
+    is_writable: bool,
+    is_scalar: bool,
+    storage: Arc<Storage>,
+    /// The array that this is a view of, whose cell it shares until it gets one of its own.
+    base: Option<Array>,
+    cell: Cell,
+}
+
+/// A handle that does not keep its array alive.
+pub(crate) struct WeakArray(Weak<Inner>);
+
+impl WeakArray {
+    pub(crate) fn upgrade(&self) -> Option<Array> {
+        self.0.upgrade().map(Array)
+    }
+}
+
+impl Array {
+    /// The extent of each axis.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        self.0.layout.shape()
+    }
+
+    /// The number of axes.
+    #[inline]
+    pub fn ndim(&self) -> usize {
+        self.0.layout.rank()
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.layout.size()
+    }
+
+    /// The type of the elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.0.dtype
+    }
+
+    /// Where the elements live.
+    #[inline]
+    pub fn device(&self) -> Device {
+        self.0.storage.device()
+    }
+
+    /// Where the elements lie in storage.
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        &self.0.layout
+    }
+
+    /// False for broadcast views and for read-only memory from elsewhere.
+    #[inline]
+    pub fn is_writable(&self) -> bool {
+        self.0.is_writable
+    }
+
+    /// Whether NumPy would have a scalar here: a full reduction, or an element that was read.
+    #[inline]
+    pub fn is_scalar(&self) -> bool {
+        self.0.is_scalar
+    }
+
+    /// The array that this one is a view of.
+    pub fn base(&self) -> Option<&Self> {
+        self.0.base.as_ref()
+    }
+
+    /// Whether both handles are the same array.
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Checks an axis, which counts from the end if negative.
+    #[inline]
+    pub fn axis(&self, axis: isize) -> Result<usize> {
+        normalize_axis(axis, self.ndim())
+    }
+
+    /// Waits until no kernel is writing to the array.
+    pub fn wait_to_read(&self) {
+        drop(self.0.storage.lock.read());
+    }
+
+    /// Waits until no kernel is reading from or writing to the array.
+    pub fn wait_to_write(&self) {
+        drop(self.0.storage.lock.write());
+    }
+
+    /// A new array whose elements are unspecified until a kernel fills them.
+    #[inline]
+    pub(crate) fn uninit(meta: Meta) -> Result<Self> {
+        let storage = Storage::uninit(meta.device, meta.bytes())?;
+        Ok(Self::owning(storage, meta.layout, meta.dtype, true))
+    }
+
+    /// A new array of zeros.
+    pub(crate) fn zeroed(meta: Meta) -> Result<Self> {
+        let storage = Storage::zeroed(meta.device, meta.bytes())?;
+        Ok(Self::owning(storage, meta.layout, meta.dtype, true))
+    }
+
+    /// An array that stands for values which its cell holds, and has none of its own.
+    pub(crate) fn placeholder(meta: Meta, is_writable: bool) -> Self {
+        Self::owning(Storage::absent(meta.device), meta.layout, meta.dtype, is_writable)
+    }
+
+    #[inline]
+    fn owning(storage: Arc<Storage>, layout: Layout, dtype: DType, is_writable: bool) -> Self {
+        let cell = Cell::default();
+        Self(Arc::new(Inner {
+            layout,
+            dtype,
+            is_writable,
+            is_scalar: false,
+            storage,
+            base: None,
+            cell,
+        }))
+    }
+
+    /// The same memory under a new identity, which no transform knows anything about.
+    pub(crate) fn untracked(&self) -> Self {
+        let Inner { layout, dtype, is_writable, storage, .. } = &*self.0;
+        Self::owning(storage.clone(), layout.clone(), *dtype, *is_writable)
+    }
+
+    /// A view. The layout must name only elements of this array's owner, each at most once.
+    #[inline]
+    pub(crate) fn view(&self, layout: Layout) -> Self {
+        self.view_as(layout, self.dtype(), self.is_writable())
+    }
+
+    /// A view that may name an element twice, and is then read-only.
+    pub(crate) fn repeating_view(&self, layout: Layout) -> Self {
+        let is_writable = self.is_writable() && !layout.may_repeat_elements();
+        self.view_as(layout, self.dtype(), is_writable)
+    }
+
+    /// A view whose layout counts in elements of `dtype`.
+    #[inline]
+    pub(crate) fn view_as(&self, layout: Layout, dtype: DType, is_writable: bool) -> Self {
+        let (storage, owner) = (self.0.storage.clone(), self.owner());
+        let (base, cell) = (Some(owner.clone()), Cell::for_view_of(&owner.0.cell));
+        Self(Arc::new(Inner { layout, dtype, is_writable, is_scalar: false, storage, base, cell }))
+    }
+
+    /// Another layout of all the same elements, which costs no view if nobody else has the array.
+    #[inline]
+    pub(crate) fn into_layout(mut self, layout: Layout) -> Self {
+        match Arc::get_mut(&mut self.0) {
+            Some(inner) if inner.cell.is_empty() => {
+                (inner.layout, inner.is_scalar) = (layout, false);
+                self
+            }
+            _ => self.view(layout),
+        }
+    }
+
+    /// The array itself if nothing else can reach its memory, and otherwise a copy.
+    pub(crate) fn into_exclusive(self) -> Result<Self> {
+        let chain = || std::iter::successors(Some(&self), |array| array.base());
+        let is_alone = |array: &Self| Arc::strong_count(&array.0) == 1 && array.cell().is_empty();
+        let is_exclusive = chain().all(is_alone)
+            && Arc::strong_count(&self.0.storage) == chain().count()
+            && self.is_writable();
+        if is_exclusive { Ok(self) } else { self.copy() }
+    }
+
+    /// Marks a new result as a scalar if it has no axes.
+    #[inline]
+    pub(crate) fn into_scalar(mut self) -> Self {
+        if self.ndim() == 0
+            && let Some(inner) = Arc::get_mut(&mut self.0)
+        {
+            inner.is_scalar = true;
+        }
+        self
+    }
+
+    /// The array whose cell holds what transforms know about these elements.
+    #[inline]
+    pub(crate) fn owner(&self) -> &Self {
+        match &self.0.base {
+            Some(base) if !self.0.cell.is_independent() => base,
+            _ => self,
+        }
+    }
+
+    /// This array's own cell, which is in use only if it is its own [owner](Self::owner).
+    #[inline]
+    pub(crate) fn cell(&self) -> &Cell {
+        &self.0.cell
+    }
+
+    #[inline]
+    pub(crate) fn storage(&self) -> &Storage {
+        &self.0.storage
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakArray {
+        WeakArray(Arc::downgrade(&self.0))
+    }
+
+    #[inline]
+    pub(crate) fn footprint(&self) -> Footprint<'_> {
+        let address = self.storage().address();
+        Footprint { address, item_size: self.dtype().size(), layout: self.layout() }
+    }
+
+    #[inline]
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        ensure!(self.is_writable(), Value, "the destination is read-only");
+        Ok(())
+    }
+}
+
+/// Checks an axis of an array with `rank` axes.
+#[inline]
+pub(crate) fn normalize_axis(axis: isize, rank: usize) -> Result<usize> {
+    wrap_index(axis, rank).ok_or_else(|| {
+        error!(Axis, "axis {axis} is out of bounds for an array of dimension {rank}")
+    })
+}
+
+/// An index that counts from the end if negative, unless it is out of range.
+#[inline]
+pub(crate) fn wrap_index(index: isize, extent: usize) -> Option<usize> {
+    let wrapped = if index < 0 { extent.wrapping_add_signed(index) } else { index as usize };
+    (wrapped < extent).then_some(wrapped)
+}

@@ -1,0 +1,219 @@
+//! Gradients by recording: mark variables, compute inside [`record`], then call `backward`.
+//!
+//! ```
+//! # use arrax::prelude::*;
+//! let x = array![1.0, 2.0, 3.0];
+//! x.attach_grad(GradReq::Write)?;
+//! let y = autograd::record(|| (&x * &x)?.sum(..))?;
+//! y.backward()?;
+//! assert_eq!(x.grad(), Some(array![2.0, 4.0, 6.0]));
+//! # Ok::<(), arrax::Error>(())
+//! ```
+
+use std::marker::PhantomData;
+
+use arrax_base::Tuple;
+
+use super::{
+    cell::{Value, Variable},
+    companion,
+    level::{self, Kind, Level},
+    reverse::{Edge, Pass, Source, Step},
+};
+use crate::{Array, Result, array::Meta, ensure, error, table::keywords, table::named};
+
+keywords! {
+    /// What a backward pass does with a variable's gradient buffer.
+    pub enum GradReq {
+        /// Overwrites it.
+        Write = "write",
+        /// Adds to it.
+        Add = "add",
+        /// Nothing: the array is a constant and has no buffer.
+        Null = "null",
+    }
+}
+
+/// Switches recording on or off for this thread until it is dropped.
+#[must_use = "the switch lasts only as long as this value"]
+pub struct Recording {
+    earlier: Option<bool>,
+    thread: PhantomData<*const ()>,
+}
+
+impl Recording {
+    /// Starts or pauses recording. [`record`] and [`pause`] do so around a closure.
+    pub fn set(is_on: bool) -> Self {
+        Self { earlier: Level::tape().set_paused(Some(!is_on)), thread: PhantomData }
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        Level::tape().set_paused(self.earlier);
+    }
+}
+
+/// Records the operations that `work` does on this thread.
+pub fn record<R>(work: impl FnOnce() -> R) -> R {
+    let _recording = Recording::set(true);
+    work()
+}
+
+/// Runs `work` unrecorded: its results are constants, and its writes are not differentiated.
+pub fn pause<R>(work: impl FnOnce() -> R) -> R {
+    let _paused = Recording::set(false);
+    work()
+}
+
+/// Whether this thread is recording.
+pub fn is_recording() -> bool {
+    Level::tape().is_paused() == Some(false)
+}
+
+/// A recorded result, and the gradient to seed it with. Without one it is seeded with ones.
+pub type Head<'a> = (&'a Array, Option<&'a Array>);
+
+/// Finds the gradients of recorded results, and stores them in the variables' buffers.
+///
+/// The graph is freed on the way unless `retain_graph` is set.
+pub fn backward(heads: &[Head<'_>], retain_graph: bool) -> Result<()> {
+    named("backward", || {
+        let _paused = Recording::set(false);
+        let mut due = seeded_pass(heads, retain_graph)?.to_variables()?;
+        // A seed can be handed through unchanged, and may itself be a buffer that is due.
+        for (_, _, gradient) in &mut due {
+            let shares = |seed: &Array| std::ptr::eq(seed.storage(), gradient.storage());
+            if heads.iter().filter_map(|head| head.1).any(shares) {
+                *gradient = gradient.copy()?;
+            }
+        }
+        due.into_iter().try_for_each(|(buffer, request, gradient)| match request {
+            GradReq::Add => buffer.add_assign(gradient),
+            _ => buffer.assign(gradient),
+        })
+    })
+}
+
+/// Gives the gradients of recorded results with respect to `inputs`, and touches no buffer.
+///
+/// With `create_graph` the gradients are themselves recorded, for derivatives of higher order.
+pub fn grad(
+    heads: &[Head<'_>],
+    inputs: &[&Array],
+    retain_graph: bool,
+    create_graph: bool,
+) -> Result<Vec<Array>> {
+    named("grad", || {
+        let _recording = Recording::set(create_graph);
+        let edge = |(position, input)| {
+            Edge::of(input, Level::tape()).ok_or_else(|| {
+                error!(
+                    Runtime,
+                    "input {position} is a constant; call attach_grad on it before recording"
+                )
+            })
+        };
+        let targets = inputs.iter().copied().enumerate().map(edge).collect::<Result<Vec<_>>>()?;
+        let gradients = seeded_pass(heads, retain_graph)?.to_targets(&targets)?;
+        inputs
+            .iter()
+            .zip(gradients)
+            .map(|(input, gradient)| own_gradient(gradient, &Meta::of(input)))
+            .collect()
+    })
+}
+
+/// A gradient as an array that shares its memory with nothing else.
+pub(crate) fn own_gradient(gradient: Option<Array>, input: &Meta) -> Result<Array> {
+    match gradient {
+        Some(gradient) => gradient.into_exclusive(),
+        None => Array::zeroed(Meta::new(input.shape(), input.dtype, input.device)?),
+    }
+}
+
+fn seeded_pass(heads: &[Head<'_>], retain_graph: bool) -> Result<Pass<'static>> {
+    let mut pass = Pass::new(Level::tape(), retain_graph);
+    for &(head, seed) in heads {
+        let edge = Edge::of(head, Level::tape()).ok_or_else(|| {
+            error!(
+                Runtime,
+                "the {} array of shape {} was not recorded; compute it inside autograd.record() \
+                 from an array that attach_grad was called on",
+                head.dtype(),
+                Tuple(head.shape())
+            )
+        })?;
+        let seed = match seed {
+            Some(seed) => seed.clone(),
+            None => Array::from_scalar(1.into(), head.dtype(), head.device())?,
+        };
+        ensure!(
+            seed.shape() == head.shape() || seed.ndim() == 0,
+            Value,
+            "a gradient of shape {} cannot seed an array of shape {}",
+            Tuple(seed.shape()),
+            Tuple(head.shape())
+        );
+        pass.seed(&edge, seed.expand(head.shape())?.into())?;
+    }
+    Ok(pass)
+}
+
+impl Array {
+    /// Makes the array a variable with a gradient buffer of zeros, and forgets how it was computed.
+    pub fn attach_grad(&self, request: GradReq) -> Result<()> {
+        named("attach_grad", || {
+            if request == GradReq::Null {
+                self.set_variable(None);
+                return Ok(());
+            }
+            let meta = Meta::like(&[self], self.shape(), self.dtype(), self.device())?;
+            self.use_grad(&Self::zeroed(meta)?, request)
+        })
+    }
+
+    /// Makes the array a variable whose gradients go to `grad`.
+    pub(crate) fn use_grad(&self, grad: &Self, request: GradReq) -> Result<()> {
+        let dtype = self.dtype();
+        ensure!(
+            dtype.is_inexact(),
+            Type,
+            "only floating-point and complex arrays have gradients, not {dtype}"
+        );
+        ensure!(
+            !self.layout().may_repeat_elements(),
+            Value,
+            "the array of shape {} repeats its elements, as a broadcast does; copy it first",
+            Tuple(self.shape())
+        );
+        let source = Source::of_step(Step::Variable { grad: grad.downgrade(), request }, self);
+        self.set_variable(Some(Variable { source, grad: grad.clone() }));
+        Ok(())
+    }
+
+    /// A view leaves its base's cell here, and takes along what the other levels know about it.
+    fn set_variable(&self, variable: Option<Variable>) {
+        if !self.owner().is(self) {
+            for level in level::active().iter().filter(|&level| level != Level::tape()) {
+                if level.kind() != Kind::Reverse {
+                    self.cell().set(level, companion::of(self, level).map(Value::Companion));
+                } else if let Some(edge) = Edge::of(self, level) {
+                    edge.continue_in(self, level);
+                }
+            }
+        }
+        self.cell().set_variable(variable);
+    }
+
+    /// The gradient buffer of a variable. It is the same array after every backward pass.
+    pub fn grad(&self) -> Option<Self> {
+        self.cell().variable().map(|variable| variable.grad)
+    }
+
+    /// Finds the gradients of this recorded array, seeded with ones, and frees its graph.
+    /// [`autograd::backward`](backward) has more choices.
+    pub fn backward(&self) -> Result<()> {
+        backward(&[(self, None)], false)
+    }
+}

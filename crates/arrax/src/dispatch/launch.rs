@@ -1,0 +1,133 @@
+//! Hands kernels to devices. This is the only place where storage is locked for one.
+
+use std::sync::OnceLock;
+
+use arrax_base::kernel::{Expr, Kernel};
+use arrax_cpu::Operand;
+use smallvec::SmallVec;
+
+use super::fork;
+use crate::{
+    Array, Device, Result,
+    array::{Meta, storage::Storage},
+    ensure,
+};
+
+/// Kernels that touch this many elements run through the [`Blocking`] hook.
+const LARGE_WORK: usize = 1 << 14;
+
+/// Runs work that may take long. It must call its argument once, on the same thread.
+pub type Blocking = fn(&mut (dyn FnMut() + Send));
+
+static BLOCKING: OnceLock<Blocking> = OnceLock::new();
+
+/// Sets, once, a hook around every large kernel, in which an interpreter can release its lock.
+///
+/// No lock of arrax is held when the hook is entered or when the work returns to it.
+pub fn set_blocking_hook(hook: Blocking) {
+    BLOCKING.get_or_init(|| hook);
+}
+
+/// Runs a kernel into new arrays that nothing else can see yet.
+#[inline]
+pub(crate) fn launch(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> Result<()> {
+    run(kernel, inputs, outputs, false)
+}
+
+/// Runs a kernel into an existing array, as if it read all of its inputs first.
+pub(crate) fn launch_into(kernel: Kernel<'_>, inputs: &[&Array], target: &Array) -> Result<()> {
+    target.check_writable()?;
+    let written = target.footprint();
+    let is_clobbered = |input: &Array| {
+        let read = input.footprint();
+        let is_in_place = || matches!(kernel, Kernel::Map(_)) && read.coincides(&written);
+        input.storage().has_data() && read.may_overlap(&written) && !is_in_place()
+    };
+    if let Some(position) = inputs.iter().position(|input| is_clobbered(input)) {
+        let copy = duplicate(inputs[position])?;
+        let mut inputs = inputs.to_vec();
+        inputs[position] = &copy;
+        return launch_into(kernel, &inputs, target);
+    }
+    target.storage().watchers.settle(Some(target))?;
+    run(kernel, inputs, std::slice::from_ref(target), true)
+}
+
+/// A copy that no transform sees, in which repeated elements are stored once.
+pub(crate) fn duplicate(array: &Array) -> Result<Array> {
+    let (dtype, distinct) = (array.dtype(), array.view(array.layout().clone().without_repeats()));
+    let copy = [Array::uninit(Meta::like(&[&distinct], distinct.shape(), dtype, array.device())?)?];
+    launch(Kernel::Map(&Expr::conversion(dtype, dtype)), &[&distinct], &copy)?;
+    let [copy] = copy;
+    let layout = copy.layout().broadcast_to(array.shape())?;
+    Ok(copy.into_layout(layout))
+}
+
+fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool) -> Result<()> {
+    let device = outputs[0].device();
+    for other in inputs.iter().map(|input| input.device()) {
+        ensure!(
+            other == device,
+            Value,
+            "the arrays are on different devices, {device} and {other}"
+        );
+    }
+    if device == Device::Meta {
+        return Ok(());
+    }
+
+    let mut operands = SmallVec::<[Operand<'_>; 6]>::new();
+    let mut work = kernel_work(kernel, inputs, outputs);
+    for array in inputs.iter().copied().chain(outputs) {
+        let (data, layout) = (array.storage().data()?, array.layout());
+        operands.push(Operand { data, dtype: array.dtype(), layout });
+        work = work.max(layout.size());
+    }
+    let (read, written) = operands.split_at(inputs.len());
+    let execute = || {
+        with_locks(inputs, if is_shared { outputs } else { &[] }, || {
+            // SAFETY: each layout lies within its storage, which the arrays keep alive. The locks
+            // keep other threads out, and `launch_into` has ruled out overlap. Shapes and dtypes
+            // are as the kernel needs them, by the shape rule of the operator that chose it.
+            unsafe { arrax_cpu::run(kernel, read, written) }
+        })
+    };
+    match BLOCKING.get() {
+        Some(blocking) if work >= LARGE_WORK => {
+            let mut outcome = Ok(());
+            blocking(&mut || outcome = execute());
+            outcome
+        }
+        _ => execute(),
+    }
+}
+
+/// The work of a kernel that does much more than touch each operand once.
+#[inline]
+fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usize {
+    match kernel {
+        Kernel::Reduce(reduce) => reduce.shape.iter().product(),
+        Kernel::Matmul => {
+            outputs[0].size().saturating_mul(inputs[0].shape()[inputs[0].ndim() - 1] / 16)
+        }
+        _ => 0,
+    }
+}
+
+/// Runs `work` with each storage locked once, in order of address so that threads cannot deadlock.
+#[inline]
+pub(crate) fn with_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnce() -> R) -> R {
+    let mut wanted = SmallVec::<[(&Storage, bool); 4]>::new();
+    written.iter().for_each(|array| wanted.push((array.storage(), true)));
+    read.iter().for_each(|array| wanted.push((array.storage(), false)));
+    if wanted.len() > 1 {
+        wanted.sort_unstable_by_key(|&(storage, writes)| (std::ptr::from_ref(storage), !writes));
+        wanted.dedup_by_key(|(storage, _)| std::ptr::from_ref(*storage));
+    }
+    let _running = fork::Running::enter();
+    let (mut readers, mut writers) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 1]>::new());
+    for &(storage, writes) in &wanted {
+        if writes { writers.push(storage.lock.write()) } else { readers.push(storage.lock.read()) }
+    }
+    work()
+}

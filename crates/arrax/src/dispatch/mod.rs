@@ -1,0 +1,93 @@
+//! The one path from operators to devices.
+//!
+//! An operator checks, promotes and broadcasts, and then either [applies](Primitive::apply) a
+//! primitive to get new arrays or [writes](Write::apply) into an existing one. Each active
+//! transform level, the innermost first, sees the call and passes it on. What comes out at the
+//! bottom is [launched](launch()) as a kernel.
+
+mod fork;
+mod launch;
+mod write;
+
+use arrax_base::kernel::Kernel;
+use smallvec::SmallVec;
+
+pub use self::launch::{Blocking, set_blocking_hook};
+pub(crate) use self::{
+    launch::{duplicate, launch, launch_into, with_locks},
+    write::Write,
+};
+use crate::{
+    Array, Result,
+    array::Meta,
+    autodiff::{
+        Batch, Pullback, Tangents, batch, forward,
+        level::{self, Kind},
+        reverse,
+    },
+};
+
+/// One item for each output of a primitive.
+pub(crate) type Outputs<T> = SmallVec<[T; 1]>;
+
+/// A kernel with its rules. The rules are written with ordinary operators, so transforms nest.
+pub(crate) trait Primitive {
+    /// The shape rule. The kernel's safety rests on it, so it checks what the operator has not.
+    fn infer(&self, inputs: &[&Array]) -> Result<Outputs<Meta>>;
+
+    /// What the device is asked to do.
+    fn kernel(&self) -> Kernel<'_>;
+
+    /// The reverse-mode rule, for the inputs that are `wanted`.
+    fn pullback(&self, wanted: &[bool]) -> Pullback;
+
+    /// The forward-mode rule: a new array, or `None` for zero, for each output.
+    fn pushforward(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>>;
+
+    /// The batching rule: each output with a leading batch axis.
+    fn batch(&self, batch: &Batch<'_>) -> Result<Outputs<Array>>;
+
+    /// Runs a primitive that has one output.
+    #[inline]
+    fn apply(&self, inputs: &[&Array]) -> Result<Array>
+    where
+        Self: Sized,
+    {
+        Ok(apply(self, inputs)?.swap_remove(0))
+    }
+}
+
+/// Runs a primitive through every level that has a stake in its inputs.
+#[inline]
+pub(crate) fn apply(primitive: &dyn Primitive, inputs: &[&Array]) -> Result<Outputs<Array>> {
+    let Some(level) = level::innermost(inputs) else {
+        let mut outputs = Outputs::new();
+        for meta in primitive.infer(inputs)? {
+            outputs.push(Array::uninit(meta)?);
+        }
+        launch(primitive.kernel(), inputs, &outputs)?;
+        return Ok(outputs);
+    };
+    let _beneath = level.beneath();
+    match level.kind() {
+        Kind::Reverse => reverse::record(&level, primitive, inputs),
+        Kind::Forward => forward::apply(&level, primitive, inputs),
+        Kind::Batch { size } => batch::apply(&level, size, primitive, inputs),
+    }
+}
+
+/// Whether a transform would see an operation on these arrays.
+///
+/// An operator may launch a kernel that has no rules when this is false, and otherwise composes.
+#[inline]
+pub(crate) fn is_transformed(arrays: &[&Array]) -> bool {
+    level::innermost(arrays).is_some()
+}
+
+/// Runs a kernel that has no rules into a new array. No input may be [transformed](is_transformed).
+pub(crate) fn compute(kernel: Kernel<'_>, inputs: &[&Array], output: Meta) -> Result<Array> {
+    let outputs = [Array::uninit(output)?];
+    launch(kernel, inputs, &outputs)?;
+    let [output] = outputs;
+    Ok(output)
+}

@@ -1,0 +1,79 @@
+use arrax_base::{Kinds, kernel::Binary};
+
+use super::{Rule, Term, ufuncs};
+use crate::{Kind, Operand, Result, Scalar, ensure};
+
+ufuncs! {
+    /// `x1 + x2`. For booleans, whether either is true.
+    add(x1, x2): Rule::ANY => x1 + x2;
+    /// `x1 - x2`.
+    subtract(x1, x2): Rule::NUMBER => x1 - x2;
+    /// `x1 * x2`. For booleans, whether both are true.
+    multiply(x1, x2): Rule::ANY => x1 * x2;
+    /// `x1 / x2`. Integers give `float64`.
+    divide | "true_divide"(x1, x2): Rule::Quotient => x1 / x2;
+    /// The quotient rounded down. An integer divided by zero gives 0.
+    floor_divide(x1, x2): Rule::Counting(Kinds::REAL) => x1.binary(Binary::FloorDivide, x2);
+    /// What [`floor_divide`] leaves over, which has the sign of `x2`.
+    remainder | "mod"(x1, x2): Rule::Counting(Kinds::REAL) => x1.binary(Binary::Remainder, x2);
+    /// `x1` to the power `x2`. An integer to a negative integer power is an error.
+    power | "pow"(x1, x2); ufunc => {
+        let (operands, rule) = ([x1, x2], Rule::Counting(Kinds::NUMBER));
+        if ufunc.dtype.map_or_else(|| rule.resolve(&operands), Ok)?.is_integer() {
+            check_exponents(&operands[1], ufunc.mask)?;
+        }
+        ufunc.apply(operands, rule, |[base, exponent]| raise(base, exponent))
+    };
+    /// `-x`.
+    negative(x): Rule::NUMBER => -x;
+    /// `+x`: a copy.
+    positive(x): Rule::NUMBER => x;
+    /// The distance from zero, which is real for complex numbers.
+    absolute | "abs"(x): Rule::ANY => x.abs();
+    /// -1, 0 or 1; for a complex number, the nearest one on the unit circle.
+    sign(x): Rule::NUMBER => x.sign();
+    /// `x * x`.
+    square(x): Rule::Counting(Kinds::NUMBER) => x.square();
+    /// `1 / x`, in the dtype of `x`: for integers it is 0 but at 1 and -1.
+    reciprocal(x): Rule::Counting(Kinds::NUMBER) => match x.dtype().is_integer() {
+        true => x.constant(1).binary(Binary::Fmod, x).eq(0).select(x, 0),
+        false => 1.0 / x,
+    };
+    /// The greater of two values. NaN wins, and at a tie the two share the gradient.
+    maximum(x1, x2): Rule::ANY => x1.max(x2);
+    /// The lesser of two values. NaN wins, and at a tie the two share the gradient.
+    minimum(x1, x2): Rule::ANY => x1.min(x2);
+}
+
+/// The commonest constant exponents have forms that are faster and no less accurate.
+fn raise<'e>(base: Term<'e>, exponent: Term<'e>) -> Term<'e> {
+    let is_real = !base.dtype().is_complex();
+    match exponent.as_constant().filter(|_| is_real).map(Scalar::to_f64) {
+        Some(1.0) => base,
+        Some(2.0) => base.square(),
+        Some(3.0) => base.square() * base,
+        Some(0.5) => base.sqrt(),
+        Some(-1.0) if base.dtype().is_float() => 1.0 / base,
+        _ => base.pow(exponent),
+    }
+}
+
+/// Runs before the kernel, so that a refusal leaves `out` as it was.
+fn check_exponents(exponents: &Operand<'_>, mask: Option<&crate::Array>) -> Result<()> {
+    let least = match exponents {
+        Operand::Scalar(value) => *value,
+        Operand::Array(array) if array.dtype().kind() == Kind::Signed => {
+            let used =
+                mask.map_or_else(|| Ok(array.detach()), |mask| crate::where_(mask, exponents, 0))?;
+            let Some(members) = used.all_members() else { return Ok(()) };
+            members.min_with(..).initial(0).run()?.to_scalar()?
+        }
+        Operand::Array(_) => return Ok(()),
+    };
+    ensure!(
+        least.to_f64() >= 0.0,
+        Value,
+        "integers cannot be raised to a negative power such as {least}"
+    );
+    Ok(())
+}

@@ -1,0 +1,246 @@
+//! Resolves an index against an array, and reads or writes what it selects.
+
+use arrax_base::{Layout, Shape, Strides, Tuple, layout::check_rank};
+
+use super::{
+    Picks,
+    key::Index,
+    mask::{self, true_indices},
+};
+use crate::{
+    Array, Data, Operand, Result, array::wrap_index, bail, dispatch::Write, ensure, error,
+    ops::elementwise::Formula, table::named,
+};
+
+impl Array {
+    /// `self[index]`: a view, unless the index has an array in it or names a single element.
+    pub fn get(&self, index: &[Index]) -> Result<Self> {
+        named("getitem", || {
+            let selection = Selection::new(self, index)?;
+            let view = self.view(selection.layout);
+            match &selection.arrays[..] {
+                [] if selection.is_element => Ok(view.copy()?.into_scalar()),
+                [] => Ok(view),
+                [(0, mask)] if mask.dtype().is_bool() && selection.place == 0 => {
+                    mask::compress(&view, mask)
+                }
+                arrays => {
+                    let (picks, indices) = integer_indices(arrays, selection.place)?;
+                    let picked = picks.gather(&view, &indices)?;
+                    Ok(if selection.is_element { picked.into_scalar() } else { picked })
+                }
+            }
+        })
+    }
+
+    /// `self[index] = values`, which broadcast and are cast. Of repeated indices the last wins.
+    pub fn set<'a>(&self, index: &[Index], values: impl Into<Data<'a>>) -> Result<()> {
+        named("setitem", || self.set_selection(Selection::new(self, index)?, &values.into()))
+    }
+
+    fn set_selection(&self, selection: Selection, values: &Data<'_>) -> Result<()> {
+        let (view, dtype) = (self.view(selection.layout), self.dtype());
+        let values = match values {
+            Data::Operand(operand) => operand.into(),
+            nested => Operand::from(nested.to_array(Some(dtype))?),
+        };
+        match &selection.arrays[..] {
+            [] => view.assign(values),
+            [(axis, mask)] if mask.dtype().is_bool() && values.shape().is_empty() => {
+                let mask = (axis + mask.ndim()..view.ndim())
+                    .fold(mask.clone(), |mask, _| mask.insert_axis(mask.ndim()));
+                let formula = Formula::default();
+                let value = formula.operand(&values, dtype)?.stored_as(dtype);
+                formula
+                    .evaluate_into(formula.input(&mask).select(value, formula.stored(&view)), &view)
+            }
+            arrays => {
+                let (picks, indices) = integer_indices(arrays, selection.place)?;
+                picks.write(
+                    Write::Scatter,
+                    &view,
+                    &values.to_array(dtype, self.device())?,
+                    &indices,
+                )
+            }
+        }
+    }
+
+    /// What is left of an index once its integers and slices are applied, for updates in place.
+    pub(crate) fn picks(&self, index: &[Index]) -> Result<(Self, Option<(Picks, Vec<Self>)>)> {
+        let Selection { layout, arrays, place, .. } = Selection::new(self, index)?;
+        let picks = (!arrays.is_empty()).then(|| integer_indices(&arrays, place)).transpose()?;
+        Ok((self.view(layout), picks))
+    }
+}
+
+/// An index, split into the view that its basic items make and the arrays that then pick from it.
+struct Selection {
+    layout: Layout,
+    /// Each array, after the first axis of the view that it applies to.
+    arrays: Vec<(usize, Array)>,
+    /// Where in the result the shape of the arrays goes.
+    place: usize,
+    /// Whether there is one integer for each axis and nothing else.
+    is_element: bool,
+}
+
+impl Selection {
+    fn new(array: &Array, index: &[Index]) -> Result<Self> {
+        let source = array.layout();
+        let spare = spare_axes(index, source.rank())?;
+        let (mut shape, mut strides, mut offset) = (Shape::new(), Strides::new(), 0_isize);
+        let (mut axis, mut arrays) = (0, Vec::new());
+        let mut keep = |shape: &mut Shape, extent: usize, stride: isize| {
+            shape.push(extent);
+            strides.push(stride);
+        };
+        let mut run = Run::default();
+        for item in index {
+            let position = single_position(item)?;
+            run.note(position.is_some() || matches!(item, Index::Array(_)), shape.len());
+            let whole_axes = match item {
+                _ if let Some(position) = position => {
+                    let extent = source.shape()[axis];
+                    let at = wrap_index(position, extent).ok_or_else(|| {
+                        error!(
+                            Index,
+                            "index {position} is out of bounds for axis {axis} with size {extent}"
+                        )
+                    })?;
+                    offset += at as isize * source.strides()[axis];
+                    axis += 1;
+                    0
+                }
+                Index::Slice(slice) => {
+                    let ((start, count), stride) =
+                        (slice.resolve(source.shape()[axis])?, source.strides()[axis]);
+                    keep(&mut shape, count, if count > 1 { stride * slice.step } else { stride });
+                    offset += start as isize * stride;
+                    axis += 1;
+                    0
+                }
+                Index::Array(mask) if mask.dtype().is_bool() && mask.ndim() == 0 => {
+                    arrays.push((shape.len(), mask.insert_axis(0)));
+                    keep(&mut shape, 1, 0);
+                    0
+                }
+                Index::Array(picker) => {
+                    check_picker(picker, source.shape(), axis)?;
+                    arrays.push((shape.len(), picker.clone()));
+                    axes_used(item)
+                }
+                Index::Ellipsis => spare,
+                Index::NewAxis | Index::At(_) => {
+                    keep(&mut shape, 1, 0);
+                    0
+                }
+            };
+            for (extent, stride) in source.axes().skip(axis).take(whole_axes) {
+                keep(&mut shape, extent, stride);
+            }
+            axis += whole_axes;
+        }
+        source.axes().skip(axis).for_each(|(extent, stride)| keep(&mut shape, extent, stride));
+        check_rank(shape.len()).map_err(|limit| error!(Index, "{}", limit.message()))?;
+
+        let is_integer = |item: &Index| match item {
+            Index::Array(picker) => picker.ndim() == 0 && !picker.dtype().is_bool(),
+            other => matches!(other, Index::At(_)),
+        };
+        let is_element = spare == 0 && index.iter().all(is_integer);
+        // An empty view keeps its offset, which might otherwise leave the storage.
+        let offset =
+            source.offset().wrapping_add_signed(if shape.contains(&0) { 0 } else { offset });
+        Ok(Self {
+            layout: Layout::new(shape, strides, offset),
+            arrays,
+            place: run.place(),
+            is_element,
+        })
+    }
+}
+
+/// NumPy leaves the shape of the index arrays where they stood if they, and any integers, stood
+/// side by side. Otherwise it goes first.
+#[derive(Default)]
+enum Run {
+    #[default]
+    NotBegun,
+    Open(usize),
+    Closed(usize),
+    Broken,
+}
+
+impl Run {
+    fn note(&mut self, is_picking: bool, axis: usize) {
+        *self = match (&*self, is_picking) {
+            (Self::NotBegun, true) => Self::Open(axis),
+            (Self::Open(place), false) => Self::Closed(*place),
+            (Self::Closed(_), true) => Self::Broken,
+            _ => return,
+        };
+    }
+
+    fn place(&self) -> usize {
+        if let Self::Open(place) | Self::Closed(place) = *self { place } else { 0 }
+    }
+}
+
+/// The position that an integer names. A scalar result, such as that of `argmax`, counts as one.
+fn single_position(item: &Index) -> Result<Option<isize>> {
+    match item {
+        Index::At(position) => Ok(Some(*position)),
+        Index::Array(x) if x.is_scalar() && x.dtype().is_integer() && x.storage().has_data() => {
+            Ok(Some(x.to_scalar()?.to_i128().try_into().unwrap_or(isize::MAX)))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn axes_used(item: &Index) -> usize {
+    match item {
+        Index::NewAxis | Index::Ellipsis => 0,
+        Index::Array(mask) if mask.dtype().is_bool() => mask.ndim(),
+        _ => 1,
+    }
+}
+
+/// The number of axes that no item names.
+fn spare_axes(index: &[Index], rank: usize) -> Result<usize> {
+    let ellipses = index.iter().filter(|item| matches!(item, Index::Ellipsis)).count();
+    ensure!(ellipses <= 1, Index, "an index can have one ellipsis, not {ellipses}");
+    let used: usize = index.iter().map(axes_used).sum();
+    rank.checked_sub(used)
+        .ok_or_else(|| error!(Index, "too many indices: {used} for an array of dimension {rank}"))
+}
+
+fn check_picker(picker: &Array, shape: &[usize], axis: usize) -> Result<()> {
+    match picker.dtype() {
+        dtype if dtype.is_inexact() => {
+            bail!(Index, "an index array must hold integers or booleans, not {dtype}")
+        }
+        dtype if dtype.is_bool() && !shape[axis..].starts_with(picker.shape()) => bail!(
+            Index,
+            "a mask of shape {} does not match shape {} from axis {axis}",
+            Tuple(picker.shape()),
+            Tuple(shape)
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Turns masks into the positions of their true elements, and everything into `int64`.
+fn integer_indices(arrays: &[(usize, Array)], place: usize) -> Result<(Picks, Vec<Array>)> {
+    let (mut picks, mut indices) = (Picks { axes: Default::default(), place }, Vec::new());
+    for (axis, picker) in arrays {
+        if picker.dtype().is_bool() {
+            picks.axes.extend(*axis..axis + picker.ndim());
+            indices.extend(true_indices(picker)?);
+        } else {
+            picks.axes.push(*axis);
+            indices.push(picker.to_indices()?);
+        }
+    }
+    Ok((picks, indices))
+}

@@ -1,0 +1,82 @@
+//! The operators, a file or a folder for each family, with the primitives that the family needs.
+
+mod convert;
+
+mod create;
+
+pub(crate) mod elementwise;
+
+mod histogram;
+
+pub(crate) mod index;
+
+mod join;
+
+pub mod npx;
+
+mod product;
+
+pub(crate) mod reduce;
+
+mod repeat;
+
+mod scan;
+
+mod shape;
+
+mod sort;
+
+pub use convert::*;
+
+pub use create::*;
+
+pub use elementwise::functions::*;
+
+pub use histogram::*;
+
+pub use index::functions::*;
+
+pub use join::*;
+
+pub use product::*;
+
+pub use reduce::functions::*;
+
+pub use repeat::*;
+
+pub use scan::*;
+
+pub use shape::*;
+
+pub use sort::*;
+
+use arrax_base::Tuple;
+
+use crate::{Array, Casting, DType, Result, ensure};
+
+/// Finishes an operator that has an `out` parameter: the result, or `out` with a copy of it.
+#[inline]
+pub(crate) fn deliver(result: Array, out: Option<&Array>) -> Result<Array> {
+    let Some(out) = out else { return Ok(result.into_scalar()) };
+    ensure!(
+        out.shape() == result.shape(),
+        Value,
+        "`out` has shape {}, but the result has shape {}",
+        Tuple(out.shape()),
+        Tuple(result.shape())
+    );
+    check_cast("the result", result.dtype(), out.dtype(), Casting::SameKind)?;
+    out.assign(result)?;
+    Ok(out.clone())
+}
+
+/// Refuses a conversion that `casting` does not allow.
+#[inline]
+pub(crate) fn check_cast(what: &str, from: DType, to: DType, casting: Casting) -> Result<()> {
+    ensure!(
+        from.can_cast(to, casting),
+        Type,
+        "cannot cast {what} from {from} to {to} with casting rule '{casting}'"
+    );
+    Ok(())
+}

@@ -1,0 +1,33 @@
+//! What NumPy lacks, under the names and keywords that MXNet gave it.
+
+mod activation;
+
+mod labels;
+
+mod like;
+
+mod linear;
+
+mod softmax;
+
+mod topk;
+
+pub use activation::*;
+
+pub use labels::*;
+
+pub use like::*;
+
+pub use linear::*;
+
+pub use softmax::*;
+
+pub use topk::*;
+
+use crate::{Result, op};
+
+/// Waits for all work that has been queued on any device. The CPU queues none.
+#[op]
+pub fn waitall() -> Result<()> {
+    Ok(())
+}
