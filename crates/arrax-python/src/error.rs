@@ -1,0 +1,31 @@
+use arrax::{Error, ErrorKind};
+use pyo3::{PyErr, PyResult, exceptions::*, import_exception};
+
+import_exception!(numpy.exceptions, AxisError);
+
+/// Turns arrax's errors into the exceptions that NumPy raises for the same faults.
+pub trait OrRaise<T> {
+    fn or_raise(self) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for arrax::Result<T> {
+    #[inline]
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(|error| exception(&error))
+    }
+}
+
+#[cold]
+fn exception(error: &Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::Value => PyValueError::new_err(message),
+        ErrorKind::Type => PyTypeError::new_err(message),
+        ErrorKind::Index => PyIndexError::new_err(message),
+        ErrorKind::Axis => AxisError::new_err(message),
+        ErrorKind::Overflow => PyOverflowError::new_err(message),
+        ErrorKind::ZeroDivision => PyZeroDivisionError::new_err(message),
+        ErrorKind::Memory => PyMemoryError::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}

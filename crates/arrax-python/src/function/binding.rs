@@ -1,0 +1,158 @@
+//! Matches Python's arguments to an operator's parameters.
+
+use std::sync::LazyLock;
+
+use arrax::table::{self, Operator, Parameter, Value};
+use pyo3::{
+    exceptions::PyTypeError,
+    prelude::*,
+    types::{PyDict, PyString, PyTuple},
+};
+use smallvec::SmallVec;
+
+use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray, value};
+
+/// An operator, with what is worth working out only once.
+pub struct Binding {
+    pub operator: &'static Operator,
+    pub parameters: Vec<Parameter>,
+    roles: Vec<Role>,
+    variadic: Option<usize>,
+}
+
+/// The few parameters whose meaning decides how an object is read.
+#[derive(Clone, Copy)]
+enum Role {
+    Plain,
+    DType,
+    Out,
+}
+
+pub fn all() -> &'static [Binding] {
+    static ALL: LazyLock<Vec<Binding>> =
+        LazyLock::new(|| table::operators().map(Binding::new).collect());
+    &ALL
+}
+
+/// An operator of NumPy's top level.
+pub fn named(name: &str) -> &'static Binding {
+    let is_it = |binding: &&Binding| {
+        binding.operator.name == name && binding.operator.namespace().is_empty()
+    };
+    all().iter().find(is_it).expect("the operators that syntax stands for exist")
+}
+
+impl Binding {
+    fn new(operator: &'static Operator) -> Self {
+        let parameters = (operator.parameters)();
+        let role = |parameter: &Parameter| match parameter.name {
+            "out" => Role::Out,
+            _ if (parameter.hint)().starts_with("DTypeLike") => Role::DType,
+            _ => Role::Plain,
+        };
+        let variadic = parameters.iter().position(|parameter| parameter.is_variadic);
+        Self { operator, roles: parameters.iter().map(role).collect(), parameters, variadic }
+    }
+
+    /// Calls the operator as Python calls a function.
+    pub fn call<'py>(
+        &self,
+        py: Python<'py>,
+        positional: &[Borrowed<'_, 'py, PyAny>],
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let mut slots = self.slots();
+        let named = self.variadic.unwrap_or(self.parameters.len()).min(positional.len());
+        for (position, object) in positional[..named].iter().enumerate() {
+            slots[position] = Some(self.convert(position, object)?);
+        }
+        if let Some(position) = self.variadic {
+            let rest = positional[named..].iter().map(|object| self.convert(position, object));
+            slots[position] = Some(Value::Tuple(rest.collect::<PyResult<_>>()?));
+        } else if named < positional.len() {
+            return Err(
+                self.misuse(format!("takes {named} arguments at most, not {}", positional.len()))
+            );
+        }
+
+        let keywords: SmallVec<[_; 2]> = keywords.into_iter().flatten().collect();
+        for (keyword, object) in &keywords {
+            let keyword = keyword.cast::<PyString>()?.to_str()?;
+            let is_it = |parameter: &Parameter| {
+                parameter.name == keyword || parameter.alias == Some(keyword)
+            };
+            let Some(position) = self.parameters.iter().position(is_it) else {
+                return Err(self.misuse(format!("there is no argument `{keyword}`")));
+            };
+            if slots[position].replace(self.convert(position, object)?).is_some() {
+                return Err(self.misuse(format!("the argument `{keyword}` is given twice")));
+            }
+        }
+        let objects = positional
+            .iter()
+            .copied()
+            .chain(keywords.iter().map(|(_, object)| object.as_borrowed()));
+        let sources: SmallVec<[_; 4]> =
+            objects.filter_map(|object| object.cast::<NdArray>().ok()).collect();
+        self.invoke(py, &mut slots, &sources)
+    }
+
+    /// An empty slot for each parameter.
+    #[inline]
+    pub fn slots(&self) -> SmallVec<[Option<Value>; 8]> {
+        let mut slots = SmallVec::new();
+        self.parameters.iter().for_each(|_| slots.push(None));
+        slots
+    }
+
+    /// Calls the operator on arguments that have been converted.
+    #[inline]
+    pub fn invoke<'py>(
+        &self,
+        py: Python<'py>,
+        slots: &mut [Option<Value>],
+        sources: value::Sources<'_, 'py>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        value::to_object(py, self.operator.call(slots).or_raise()?, sources)
+    }
+
+    #[inline]
+    fn convert(&self, position: usize, object: &Bound<'_, PyAny>) -> PyResult<Value> {
+        match self.roles[position] {
+            Role::DType if !object.is_none() => dtype::from_object(object).map(Value::DType),
+            Role::Out if !object.is_none() => self.destination(object),
+            _ => value::from_object(object),
+        }
+        .map_err(|error| self.name_in(error, position, object.py()))
+    }
+
+    /// A list would be converted to an array, and the result lost with it.
+    fn destination(&self, object: &Bound<'_, PyAny>) -> PyResult<Value> {
+        match object.cast::<PyTuple>() {
+            Ok(tuple) if tuple.len() == 1 => self.destination(&tuple.get_item(0)?),
+            Ok(tuple) => tuple
+                .iter()
+                .map(|item| self.destination(&item))
+                .collect::<PyResult<_>>()
+                .map(Value::Tuple),
+            _ if object.is_none() || buffer::is_array_like(object)? => value::from_object(object),
+            _ => Err(PyTypeError::new_err(format!(
+                "expected an array, not an object of {}",
+                object.get_type()
+            ))),
+        }
+    }
+
+    #[cold]
+    fn name_in(&self, error: PyErr, position: usize, py: Python<'_>) -> PyErr {
+        if !error.get_type(py).is(py.get_type::<PyTypeError>()) {
+            return error;
+        }
+        self.misuse(format!("argument `{}`: {}", self.parameters[position].name, error.value(py)))
+    }
+
+    #[cold]
+    fn misuse(&self, fault: String) -> PyErr {
+        PyTypeError::new_err(format!("{}: {fault}", self.operator.name))
+    }
+}

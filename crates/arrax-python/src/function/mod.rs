@@ -1,0 +1,121 @@
+//! The operator table as Python functions and methods.
+
+pub mod binding;
+
+use pyo3::{
+    prelude::*,
+    types::{PyDict, PyTuple},
+};
+use smallvec::SmallVec;
+
+use self::binding::Binding;
+use crate::value;
+
+// No doc comment here: it would take the place of each instance's own `__doc__`.
+#[pyclass(frozen, subclass, module = "arrax._core")]
+pub struct Function {
+    pub binding: &'static Binding,
+    /// The array that the function was looked up on, as a method.
+    receiver: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Function {
+    #[pyo3(signature = (*args, **kwargs))]
+    fn __call__<'py>(
+        &self,
+        args: &Bound<'py, PyTuple>,
+        kwargs: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = args.py();
+        let mut positional = SmallVec::<[_; 4]>::new();
+        positional.extend(self.receiver.as_ref().map(|receiver| receiver.bind_borrowed(py)));
+        args.iter_borrowed().for_each(|object| positional.push(object));
+        self.binding.call(py, &positional, kwargs)
+    }
+
+    #[getter]
+    fn __name__(&self) -> &'static str {
+        self.binding.operator.name
+    }
+
+    #[getter]
+    fn __qualname__(&self) -> &'static str {
+        self.binding.operator.name
+    }
+
+    #[getter]
+    fn __doc__(&self) -> String {
+        self.binding.operator.description()
+    }
+
+    #[getter]
+    fn __signature__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let describe = |parameter: &arrax::table::Parameter| {
+            let default = parameter
+                .default
+                .map(|default| value::to_object(py, default(), &[]).map(|value| (value,)));
+            Ok((
+                parameter.name,
+                parameter.alias,
+                (parameter.hint)(),
+                default.transpose()?,
+                parameter.is_variadic,
+            ))
+        };
+        let parameters = self.binding.parameters.iter().skip(self.receiver.is_some().into());
+        let parameters = parameters.map(describe).collect::<PyResult<Vec<_>>>()?;
+        py.import("arrax._signatures")?
+            .call_method1("build", (parameters, (self.binding.operator.returns)()))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<arrax function {}>", self.binding.operator.name)
+    }
+
+    /// Pickles by name, and a method by its array and name.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let operator = self.binding.operator;
+        match &self.receiver {
+            Some(receiver) => {
+                (py.import("builtins")?.getattr("getattr")?, (receiver, operator.name))
+                    .into_pyobject(py)
+            }
+            None => {
+                (py.import("arrax._ops")?.getattr("find")?, (operator.namespace(), operator.name))
+                    .into_pyobject(py)
+            }
+        }
+    }
+}
+
+/// Makes an operator a method of arrays.
+#[pyclass(frozen, module = "arrax._core")]
+pub struct Method(pub &'static Binding);
+
+#[pymethods]
+impl Method {
+    fn __get__(&self, instance: Option<Py<PyAny>>, _owner: Option<&Bound<'_, PyAny>>) -> Function {
+        Function { binding: self.0, receiver: instance }
+    }
+}
+
+/// The operators of a namespace, by each of their names.
+#[pyfunction]
+fn operators<'py>(py: Python<'py>, namespace: &str) -> PyResult<Bound<'py, PyDict>> {
+    let functions = PyDict::new(py);
+    for binding in binding::all().iter().filter(|binding| binding.operator.namespace() == namespace)
+    {
+        let function = Bound::new(py, Function { binding, receiver: None })?;
+        for name in binding.operator.aliases.iter().chain([&binding.operator.name]) {
+            functions.set_item(name, &function)?;
+        }
+    }
+    Ok(functions)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Function>()?;
+    module.add_class::<Method>()?;
+    module.add_function(wrap_pyfunction!(operators, module)?)
+}

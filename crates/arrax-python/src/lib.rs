@@ -1,0 +1,35 @@
+//! `arrax._core`: converts between Python objects and arrax's values, and computes nothing.
+
+mod autograd;
+
+mod buffer;
+
+mod dtype;
+
+mod error;
+
+mod function;
+
+mod ndarray;
+
+mod value;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = true)]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // Every call into arrax comes from Python, so the thread is attached when a kernel starts.
+    arrax::set_blocking_hook(|work| Python::attach(|py| py.detach(work)));
+
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("instruction_set", arrax::instruction_set())?;
+    module.add("thread_count", arrax::thread_count())?;
+
+    autograd::register(module)?;
+
+    dtype::register(module)?;
+
+    function::register(module)?;
+
+    ndarray::register(module)
+}

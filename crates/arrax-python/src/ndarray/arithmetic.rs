@@ -1,0 +1,233 @@
+//! Python's operators, each of which is a call into the operator table.
+
+// What PyO3 generates for operators that a macro names trips this lint.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use std::sync::LazyLock;
+
+use arrax::table::Value;
+use pyo3::{
+    prelude::*,
+    pyclass::CompareOp,
+    types::{PyTuple, PyType},
+};
+use smallvec::SmallVec;
+
+use super::NdArray;
+use crate::{
+    function::binding::{self, Binding},
+    value,
+};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// The binding of an operator, looked up once.
+macro_rules! operator {
+    ($name:literal) => {{
+        static BINDING: LazyLock<&Binding> = LazyLock::new(|| binding::named($name));
+        *BINDING
+    }};
+}
+pub(super) use operator;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Plain,
+    Reflected,
+    InPlace,
+}
+
+/// Gives `NotImplemented` for an operand that is no kind of number, so that its own method is tried.
+#[inline]
+fn binary<'py>(
+    binding: &Binding,
+    array: &Bound<'py, NdArray>,
+    other: &Object<'py>,
+    form: Form,
+) -> PyResult<Object<'py>> {
+    let py = array.py();
+    let is_numeric = |value: &Value| {
+        matches!(value, Value::Array(_) | Value::Scalar(_) | Value::List(_) | Value::Tuple(_))
+    };
+    let other_array = other.as_borrowed().cast::<NdArray>().ok();
+    let operand = match other_array.is_none() && declines_ufuncs(other)? {
+        true => None,
+        false => value::try_from_object(other)?.filter(is_numeric),
+    };
+    let Some(operand) = operand else { return Ok(py.NotImplemented().into_bound(py)) };
+
+    let (mut slots, own) = (binding.slots(), &array.get().array);
+    let position = usize::from(form == Form::Reflected);
+    slots[position] = Some(Value::Array(own.clone()));
+    slots[1 - position] = Some(operand);
+    // A scalar is a value and not a place: `+=` rebinds the name, as it does for a number.
+    if form == Form::InPlace && !own.is_scalar() {
+        slots[2] = Some(Value::Array(own.clone()));
+    }
+    let mut sources = SmallVec::<[_; 2]>::new();
+    sources.push(array.as_borrowed());
+    sources.extend(other_array);
+    binding.invoke(py, &mut slots, &sources)
+}
+
+/// NumPy's way for a class to say that it handles operators with arrays itself.
+#[inline]
+fn declines_ufuncs(other: &Object<'_>) -> PyResult<bool> {
+    if other.is_exact_instance_of::<pyo3::types::PyFloat>()
+        || other.is_exact_instance_of::<pyo3::types::PyInt>()
+    {
+        return Ok(false);
+    }
+    let hook = other.get_type().getattr_opt(pyo3::intern!(other.py(), "__array_ufunc__"))?;
+    Ok(hook.is_some_and(|hook| hook.is_none()))
+}
+
+pub(super) fn unary<'py>(binding: &Binding, array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
+    binding.call(array.py(), &[array.as_any().as_borrowed()], None)
+}
+
+macro_rules! binary_operators {
+    ($($name:literal: $plain:ident, $reflected:ident, $in_place:ident;)+) => {
+        #[pymethods]
+        impl NdArray {$(
+            fn $plain<'py>(slf: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+                binary(operator!($name), slf, other, Form::Plain)
+            }
+
+            fn $reflected<'py>(slf: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+                binary(operator!($name), slf, other, Form::Reflected)
+            }
+
+            #[pyo3(signature = (other, /))]
+            fn $in_place<'py>(slf: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+                binary(operator!($name), slf, other, Form::InPlace)
+            }
+        )+}
+
+        /// PyO3 makes an in-place slot return its receiver, which a scalar's must not. So these
+        /// are written as plain methods, and given their names here.
+        pub(super) fn name_in_place_operators(class: &Bound<'_, PyType>) -> PyResult<()> {
+            for name in [$(stringify!($in_place),)+ "ipow"] {
+                class.setattr(format!("__{name}__"), class.getattr(name)?)?;
+                class.delattr(name)?;
+            }
+            Ok(())
+        }
+    };
+}
+
+binary_operators! {
+    "add": __add__, __radd__, iadd;
+    "subtract": __sub__, __rsub__, isub;
+    "multiply": __mul__, __rmul__, imul;
+    "divide": __truediv__, __rtruediv__, itruediv;
+    "floor_divide": __floordiv__, __rfloordiv__, ifloordiv;
+    "remainder": __mod__, __rmod__, imod;
+    "matmul": __matmul__, __rmatmul__, imatmul;
+    "bitwise_and": __and__, __rand__, iand;
+    "bitwise_or": __or__, __ror__, ior;
+    "bitwise_xor": __xor__, __rxor__, ixor;
+    "left_shift": __lshift__, __rlshift__, ilshift;
+    "right_shift": __rshift__, __rrshift__, irshift;
+}
+
+fn power<'py>(
+    array: &Bound<'py, NdArray>,
+    other: &Object<'py>,
+    modulus: Option<&Object<'py>>,
+    form: Form,
+) -> PyResult<Object<'py>> {
+    match modulus {
+        Some(_) => Ok(array.py().NotImplemented().into_bound(array.py())),
+        None => binary(operator!("power"), array, other, form),
+    }
+}
+
+fn quotient_and_remainder<'py>(
+    array: &Bound<'py, NdArray>,
+    other: &Object<'py>,
+    form: Form,
+) -> PyResult<Object<'py>> {
+    let quotient = binary(operator!("floor_divide"), array, other, form)?;
+    if !quotient.is_instance_of::<NdArray>() {
+        return Ok(quotient);
+    }
+    PyTuple::new(array.py(), [quotient, binary(operator!("remainder"), array, other, form)?])
+        .map(Bound::into_any)
+}
+
+#[pymethods]
+impl NdArray {
+    /// Above NumPy's own, so that its operators leave mixed operations to these.
+    #[classattr]
+    #[pyo3(name = "__array_priority__")]
+    const PRIORITY: f64 = 100.0;
+
+    fn __pow__<'py>(
+        slf: &Bound<'py, Self>,
+        other: &Object<'py>,
+        modulus: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        power(slf, other, modulus, Form::Plain)
+    }
+
+    fn __rpow__<'py>(
+        slf: &Bound<'py, Self>,
+        other: &Object<'py>,
+        modulus: Option<&Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        power(slf, other, modulus, Form::Reflected)
+    }
+
+    #[pyo3(signature = (other, /))]
+    fn ipow<'py>(slf: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        power(slf, other, None, Form::InPlace)
+    }
+
+    fn __divmod__<'py>(slf: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        quotient_and_remainder(slf, other, Form::Plain)
+    }
+
+    fn __rdivmod__<'py>(slf: &Bound<'py, Self>, other: &Object<'py>) -> PyResult<Object<'py>> {
+        quotient_and_remainder(slf, other, Form::Reflected)
+    }
+
+    fn __richcmp__<'py>(
+        slf: &Bound<'py, Self>,
+        other: &Object<'py>,
+        relation: CompareOp,
+    ) -> PyResult<Object<'py>> {
+        let binding = match relation {
+            CompareOp::Lt => operator!("less"),
+            CompareOp::Le => operator!("less_equal"),
+            CompareOp::Eq => operator!("equal"),
+            CompareOp::Ne => operator!("not_equal"),
+            CompareOp::Gt => operator!("greater"),
+            CompareOp::Ge => operator!("greater_equal"),
+        };
+        binary(binding, slf, other, Form::Plain)
+    }
+
+    fn __contains__(slf: &Bound<'_, Self>, item: &Object<'_>) -> PyResult<bool> {
+        match binary(operator!("equal"), slf, item, Form::Plain)?.cast::<Self>() {
+            Ok(matches) => unary(operator!("any"), matches)?.is_truthy(),
+            Err(_) => Ok(false),
+        }
+    }
+
+    fn __neg__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("negative"), slf)
+    }
+
+    fn __pos__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("positive"), slf)
+    }
+
+    fn __abs__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("absolute"), slf)
+    }
+
+    fn __invert__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("invert"), slf)
+    }
+}

@@ -1,0 +1,200 @@
+//! What describes an array, and the methods whose arguments are not those of their functions.
+
+use arrax::{Order, table::FromValue};
+use pyo3::{
+    prelude::*,
+    types::{PyDict, PyTuple},
+};
+
+use super::{
+    NdArray,
+    arithmetic::{operator, unary},
+};
+use crate::{
+    dtype,
+    error::OrRaise,
+    function::binding::{self, Binding},
+    value,
+};
+use std::sync::LazyLock;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// Calls an operator whose second argument is a tuple that the method also takes spread out.
+fn call_gathering<'py>(
+    binding: &Binding,
+    array: &Bound<'py, NdArray>,
+    args: &Bound<'py, PyTuple>,
+    kwargs: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Object<'py>> {
+    let array = array.as_any().as_borrowed();
+    match args.len() {
+        0 => binding.call(args.py(), &[array], kwargs),
+        1 => binding.call(args.py(), &[array, args.get_borrowed_item(0)?], kwargs),
+        _ => binding.call(args.py(), &[array, args.as_any().as_borrowed()], kwargs),
+    }
+}
+
+fn read_order(order: Option<&Object<'_>>) -> PyResult<Order> {
+    order
+        .map_or(Ok(Order::C), |order| Order::from_value(&mut value::from_object(order)?).or_raise())
+}
+
+#[pymethods]
+impl NdArray {
+    /// The extent of each axis.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.array.shape())
+    }
+
+    /// The number of axes.
+    #[getter]
+    fn ndim(&self) -> usize {
+        self.array.ndim()
+    }
+
+    /// The number of elements.
+    #[getter]
+    fn size(&self) -> usize {
+        self.array.size()
+    }
+
+    /// The type of the elements.
+    #[getter]
+    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        dtype::to_object(py, self.array.dtype())
+    }
+
+    /// The name of the device that holds the elements.
+    #[getter]
+    fn device(&self) -> String {
+        self.array.device().to_string()
+    }
+
+    /// The bytes in one element.
+    #[getter]
+    fn itemsize(&self) -> usize {
+        self.array.dtype().size()
+    }
+
+    /// The bytes in all elements.
+    #[getter]
+    fn nbytes(&self) -> usize {
+        self.array.size() * self.itemsize()
+    }
+
+    /// The bytes from an element to its neighbour along each axis.
+    #[getter]
+    fn strides<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(
+            py,
+            self.array
+                .layout()
+                .strides()
+                .iter()
+                .map(|stride| stride.wrapping_mul(self.itemsize() as isize)),
+        )
+    }
+
+    /// The array that this one is a view of, or None.
+    #[getter]
+    fn base<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, Self>>> {
+        match &self.base {
+            Some(base) => Ok(Some(base.bind(py).clone())),
+            None => self.array.base().map(|base| Self::wrap(py, base.clone(), &[])).transpose(),
+        }
+    }
+
+    /// A view with the axes reversed.
+    #[getter(T)]
+    fn reversed<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("transpose"), slf)
+    }
+
+    /// A view with the last two axes exchanged.
+    #[getter(mT)]
+    fn matrix_transposed<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("matrix_transpose"), slf)
+    }
+
+    /// The real parts, which can be written to.
+    #[getter]
+    fn real<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("real"), slf)
+    }
+
+    #[setter]
+    fn set_real(slf: &Bound<'_, Self>, values: &Object<'_>) -> PyResult<()> {
+        Self::real(slf)?.set_item(slf.py().Ellipsis(), values)
+    }
+
+    /// The imaginary parts, which can be written to if the array is complex.
+    #[getter]
+    fn imag<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        unary(operator!("imag"), slf)
+    }
+
+    #[setter]
+    fn set_imag(slf: &Bound<'_, Self>, values: &Object<'_>) -> PyResult<()> {
+        Self::imag(slf)?.set_item(slf.py().Ellipsis(), values)
+    }
+
+    /// `numpy.reshape`, with the shape as a tuple or as separate extents.
+    #[pyo3(signature = (*shape, **options))]
+    fn reshape<'py>(
+        slf: &Bound<'py, Self>,
+        shape: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        call_gathering(operator!("reshape"), slf, shape, options)
+    }
+
+    /// `numpy.transpose`, with the axes as a tuple or one by one.
+    #[pyo3(signature = (*axes, **options))]
+    fn transpose<'py>(
+        slf: &Bound<'py, Self>,
+        axes: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Object<'py>> {
+        call_gathering(operator!("transpose"), slf, axes, options)
+    }
+
+    /// A new array with the same elements, in row-major order unless `order` says otherwise.
+    #[pyo3(signature = (order=None))]
+    fn copy<'py>(
+        slf: &Bound<'py, Self>,
+        order: Option<&Object<'py>>,
+    ) -> PyResult<Bound<'py, Self>> {
+        let array = &slf.get().array;
+        let copy = array.astype_with(array.dtype()).order(read_order(order)?).run();
+        Self::wrap(slf.py(), copy.or_raise()?, &[])
+    }
+
+    /// A new array with the elements along one axis, in row-major order unless `order` says otherwise.
+    #[pyo3(signature = (order=None))]
+    fn flatten<'py>(
+        slf: &Bound<'py, Self>,
+        order: Option<&Object<'py>>,
+    ) -> PyResult<Bound<'py, Self>> {
+        Self::wrap(slf.py(), slf.get().array.flatten(read_order(order)?).or_raise()?, &[])
+    }
+
+    /// Waits until no other thread is writing to the array.
+    fn wait_to_read(&self, py: Python<'_>) {
+        py.detach(|| self.array.wait_to_read());
+    }
+
+    /// Waits until no other thread is reading from or writing to the array.
+    fn wait_to_write(&self, py: Python<'_>) {
+        py.detach(|| self.array.wait_to_write());
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.array)
+    }
+
+    fn __str__(&self) -> String {
+        self.array.to_string()
+    }
+}

@@ -1,0 +1,108 @@
+//! Brackets, `len` and iteration.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use arrax::{Data, Index, table::FromValue};
+use pyo3::{
+    exceptions::{PyIndexError, PyTypeError, PyValueError},
+    prelude::*,
+    types::{PyInt, PySlice, PyTuple},
+};
+use smallvec::SmallVec;
+
+use super::NdArray;
+use crate::{error::OrRaise, value};
+
+#[inline]
+fn read_key(key: &Bound<'_, PyAny>, items: &mut SmallVec<[Index; 4]>) -> PyResult<()> {
+    let mut push = |item: &Bound<'_, PyAny>| read_item(item).map(|item| items.push(item));
+    match key.cast::<PyTuple>() {
+        Ok(tuple) => tuple.iter_borrowed().try_for_each(|item| push(&item)),
+        Err(_) => push(key),
+    }
+}
+
+#[inline]
+fn read_item(item: &Bound<'_, PyAny>) -> PyResult<Index> {
+    if let Ok(slice) = item.cast_exact::<PySlice>() {
+        return value::from_slice(slice).map(Index::Slice);
+    }
+    if item.is_exact_instance_of::<PyInt>()
+        && let Ok(position) = item.extract()
+    {
+        return Ok(Index::At(position));
+    }
+    match value::try_from_object(item)? {
+        Some(mut value) => Index::from_value(&mut value).or_raise(),
+        None => {
+            Err(PyIndexError::new_err(format!("an object of {} is not an index", item.get_type())))
+        }
+    }
+}
+
+#[pymethods]
+impl NdArray {
+    fn __getitem__<'py>(
+        slf: &Bound<'py, Self>,
+        key: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, Self>> {
+        let mut index = SmallVec::new();
+        read_key(key, &mut index)?;
+        Self::wrap(slf.py(), slf.get().array.get(&index).or_raise()?, &[slf.as_borrowed()])
+    }
+
+    fn __setitem__(&self, key: &Bound<'_, PyAny>, values: &Bound<'_, PyAny>) -> PyResult<()> {
+        let mut index = SmallVec::new();
+        read_key(key, &mut index)?;
+        self.array
+            .set(&index, Data::from_value(&mut value::from_object(values)?).or_raise()?)
+            .or_raise()
+    }
+
+    fn __delitem__(&self, _key: &Bound<'_, PyAny>) -> PyResult<()> {
+        Err(PyValueError::new_err("elements cannot be deleted from an array"))
+    }
+
+    fn __len__(&self) -> PyResult<usize> {
+        self.array
+            .shape()
+            .first()
+            .copied()
+            .ok_or_else(|| PyTypeError::new_err("an array without axes has no length"))
+    }
+
+    fn __iter__(slf: Bound<'_, Self>) -> PyResult<Rows> {
+        let count = slf
+            .get()
+            .__len__()
+            .map_err(|_| PyTypeError::new_err("an array without axes cannot be iterated over"))?;
+        Ok(Rows { array: slf.unbind(), count, next: AtomicUsize::new(0) })
+    }
+}
+
+/// Iterates over an array's first axis.
+#[pyclass(frozen, module = "arrax._core")]
+struct Rows {
+    array: Py<NdArray>,
+    count: usize,
+    next: AtomicUsize,
+}
+
+#[pymethods]
+impl Rows {
+    fn __iter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
+        slf
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, NdArray>>> {
+        let position = self.next.fetch_add(1, Relaxed);
+        let row = || {
+            NdArray::wrap(
+                py,
+                self.array.get().array.get(&[position.into()]).or_raise()?,
+                &[self.array.bind_borrowed(py)],
+            )
+        };
+        (position < self.count).then(row).transpose()
+    }
+}

@@ -1,0 +1,74 @@
+//! The `ndarray` class. Most of its methods come from the operator table.
+
+mod arithmetic;
+
+mod attributes;
+
+mod indexing;
+
+mod numbers;
+
+use std::sync::Mutex;
+
+use arrax::Array;
+use pyo3::prelude::*;
+
+use crate::{
+    function::{Method, binding},
+    value::Sources,
+};
+
+/// An n-dimensional array with NumPy's meaning, that gradients can flow through.
+///
+/// Make one with `array`, `asarray`, `zeros` or another function of `arrax.numpy`.
+#[pyclass(frozen, subclass, weakref, sequence, module = "arrax.numpy", name = "ndarray")]
+pub struct NdArray {
+    pub array: Array,
+    /// The object that this is a view of, where one is known.
+    base: Option<Py<NdArray>>,
+    /// The object for the gradient buffer, which stays the same as long as the buffer does.
+    pub grad: Mutex<Option<Py<NdArray>>>,
+}
+
+impl NdArray {
+    /// The object for an array: the source that it is, or else a new one.
+    #[inline]
+    pub fn wrap<'py>(
+        py: Python<'py>,
+        array: Array,
+        sources: Sources<'_, 'py>,
+    ) -> PyResult<Bound<'py, Self>> {
+        if let Some(same) = sources.iter().find(|source| source.get().array.is(&array)) {
+            return Ok((*same).to_owned());
+        }
+        let base = array
+            .base()
+            .and_then(|base| sources.iter().find_map(|source| Self::object_for(*source, base)));
+        Bound::new(py, Self { array, base, grad: Mutex::new(None) })
+    }
+
+    #[inline]
+    fn object_for(source: Borrowed<'_, '_, Self>, base: &Array) -> Option<Py<Self>> {
+        if source.get().array.is(base) {
+            return Some(source.to_owned().unbind());
+        }
+        source
+            .get()
+            .base
+            .as_ref()
+            .filter(|object| object.get().array.is(base))
+            .map(|object| object.clone_ref(source.py()))
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<NdArray>()?;
+    let class = module.py().get_type::<NdArray>();
+    for binding in binding::all().iter().filter(|binding| binding.operator.is_method) {
+        // A method that NumPy gives other arguments than its function is written by hand.
+        if !class.hasattr(binding.operator.name)? {
+            class.setattr(binding.operator.name, Method(binding))?;
+        }
+    }
+    arithmetic::name_in_place_operators(&class)
+}

@@ -1,0 +1,16 @@
+"""The named tuples that operators with several results return."""
+
+import collections
+import functools
+from typing import Any
+
+
+@functools.cache
+def record_class(name: str, fields: tuple[str, ...]) -> Any:
+    record: Any = collections.namedtuple(name, fields)  # type: ignore[misc]
+    record.__reduce__ = lambda self: (_rebuild, (name, fields, tuple(self)))
+    return record
+
+
+def _rebuild(name: str, fields: tuple[str, ...], items: tuple[Any, ...]) -> Any:
+    return record_class(name, fields)(*items)

@@ -1,0 +1,13 @@
+"""The types that annotations are written in."""
+
+from typing import Any, TypeAlias
+
+import numpy
+
+ArrayLike: TypeAlias = Any
+"""An array of ours or NumPy's, a number, or nested sequences of those."""
+
+DTypeLike: TypeAlias = Any
+"""Anything that `numpy.dtype` reads, or `bfloat16`."""
+
+dtype: TypeAlias = numpy.dtype[Any]

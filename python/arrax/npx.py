@@ -1,0 +1,3 @@
+"""What NumPy lacks, under the names and keywords that MXNet gave it."""
+
+from arrax._ops.npx import *

@@ -1,0 +1,155 @@
+"""Every row of the operator table, against NumPy and against finite differences."""
+
+import warnings
+
+import numpy
+import pytest
+from arrax import _ops, autograd, np
+from harness import assert_same, leaves
+from harness.gradients import Objective, inner
+from harness.values import LAYOUTS, SIZES, Case
+from rows import ROWS
+
+# The most specific first: an AxisError is a ValueError and an IndexError too.
+ERRORS = (
+    numpy.exceptions.AxisError,
+    numpy.linalg.LinAlgError,
+    OverflowError,
+    IndexError,
+    TypeError,
+    ValueError,
+)
+
+
+def each(rows):
+    return pytest.mark.parametrize("row", rows, ids=repr)
+
+
+def expectation(row, case):
+    """NumPy's result, or the class of its error."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return (row.reference or row.call)(numpy, *case.theirs())
+        except ERRORS as error:
+            return next(kind for kind in ERRORS if isinstance(error, kind))
+
+
+def agrees(row, case):
+    """Compares with NumPy, and says whether there was a result to compare."""
+    want = expectation(row, case)
+    if not isinstance(want, type):
+        assert_same(row.ours(*case.ours()), want, row.ulps, case.label)
+        return True
+    if not row.reference:
+        try:
+            row.ours(*case.ours())
+        except want:
+            return False
+        pytest.fail(f"{case.label}: NumPy raises {want.__name__}")
+    return False
+
+
+@each(ROWS)
+def test_values_in_every_dtype_and_layout(row):
+    cases = [Case(row, dtype, layout=layout) for dtype in row.dtypes for layout in LAYOUTS]
+    assert sum(agrees(row, case) for case in cases) > 0
+
+
+@each(ROWS)
+def test_values_at_every_size(row):
+    dtypes = [row.dtypes[0], *{"float32", "int32"} & set(row.dtypes[1:])]
+    cases = [
+        Case(row, dtype, size, layout)
+        for dtype in dtypes
+        for size in SIZES
+        for layout in ("contiguous", "transposed")
+    ]
+    assert sum(agrees(row, case) for case in cases) > 0
+
+
+@each([row for row in ROWS if row.static and row.inputs])
+def test_shapes_without_data(row):
+    cases = (Case(row, dtype) for dtype in row.dtypes)
+    case = next(case for case in cases if not isinstance(expectation(row, case), type))
+    real, inferred = leaves(row.ours(*case.ours())), leaves(row.ours(*case.ours("meta")))
+    for known, result in zip(real, inferred, strict=True):
+        if isinstance(known, np.ndarray):
+            assert (result.shape, result.dtype) == (known.shape, known.dtype)
+
+
+def objectives(row, layouts):
+    for dtype in {"float64", "complex128"} & set(row.dtypes):
+        for layout in layouts:
+            objective = Objective(row, dtype, layout)
+            if objective.varied and not isinstance(expectation(row, objective.case), type):
+                yield objective
+
+
+def is_differentiable(row):
+    try:
+        return row.smooth and any(
+            objective.results(*map(np.array, objective.point))
+            for objective in objectives(row, ["contiguous"])
+        )
+    except Exception:  # The tests of values report it.
+        return False
+
+
+DIFFERENTIABLE = list(filter(is_differentiable, ROWS))
+
+
+def variables(arrays):
+    copies = [np.array(array) for array in arrays]
+    for copy in copies:
+        copy.attach_grad()
+    return copies
+
+
+def recorded(function, arguments):
+    """The value, tied to every argument so that one without influence gets zeros."""
+    with autograd.record():
+        return function(*arguments) + sum((0 * x).real.sum() for x in arguments)
+
+
+@each(DIFFERENTIABLE)
+def test_gradient(row):
+    for objective in objectives(row, LAYOUTS):
+        arguments = variables(objective.point)
+        recorded(objective, arguments).backward()
+        for change in objective.directions():
+            predicted = float(inner([x.grad for x in arguments], change))
+            measured = objective.difference(objective, change)
+            assert predicted == pytest.approx(measured, rel=1e-5, abs=1e-6), objective.case.label
+
+
+@each(DIFFERENTIABLE)
+def test_second_derivative(row):
+    for objective in objectives(row, ["contiguous", "reversed"]):
+        probe = [sum(parts) for parts in zip(*objective.directions(), strict=True)]
+
+        def squared(*arguments, objective=objective):
+            # Squaring makes even a linear operator's gradient depend on its input.
+            return objective(*arguments) ** 2
+
+        def slope(*arguments, probe=probe, squared=squared):
+            value = recorded(squared, arguments)
+            with autograd.record():
+                return inner(autograd.grad(value, arguments, create_graph=True), probe)
+
+        arguments = variables(objective.point)
+        recorded(slope, arguments).backward()
+        for change in objective.directions():
+            predicted = float(inner([x.grad for x in arguments], change))
+            measured = objective.difference(lambda *xs, f=slope: f(*variables(xs)), change)
+            assert predicted == pytest.approx(measured, rel=1e-4, abs=1e-4), objective.case.label
+
+
+def test_every_operator_has_a_row():
+    """Samplers have no oracle to equal, and are tested statistically."""
+    covered = {row.operator for row in ROWS}
+    names = {
+        f"{namespace}.{function.__name__}".lstrip(".")
+        for namespace in ("", "npx", "linalg", "fft")
+        for function in _ops.namespace(namespace).values()
+    }
+    assert sorted(names - covered) == []
