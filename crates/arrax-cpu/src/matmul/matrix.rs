@@ -161,6 +161,7 @@ pub(super) fn blocks(len: usize, size: usize) -> impl Iterator<Item = Range<usiz
 }
 
 /// One of `count` nearly equal shares of `0..len`, cut at multiples of `unit`.
+/// The first is the largest.
 #[inline]
 pub(super) fn share(len: usize, unit: usize, count: usize, index: usize) -> Range<usize> {
     if count == 1 {

@@ -1,8 +1,9 @@
 //! Matrix products.
 //!
 //! [`small`] computes products of a few terms in plain loops. For the rest, a [`plan`] picks a
-//! method and the block sizes, and [`blocked`] walks the blocks. It knows no element type: a
-//! [`format`] converts each dtype to one of four, and an [`engine`] holds the SIMD loops for those.
+//! method and the block sizes, [`blocked`] deals out tasks, and a [`worker`] walks the blocks of
+//! each. None of them knows an element type: a [`mod@format`] converts each dtype to one of four,
+//! and an [`engine`] holds the SIMD loops for those.
 
 mod batch;
 mod blocked;
@@ -17,6 +18,7 @@ mod small;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod worker;
 
 use arrax_base::Result;
 

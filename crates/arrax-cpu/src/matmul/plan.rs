@@ -9,7 +9,7 @@ use super::{
     dot,
     engine::Engine,
     format::Format,
-    matrix::{Matrix, Product},
+    matrix::{Matrix, Product, share},
     tile,
 };
 
@@ -150,7 +150,7 @@ impl Plan {
     /// Deals out `count` products, or slices of one, whose loaded elements have `size` bytes.
     pub fn grid(&self, product: &Product, count: usize, size: usize, threads: usize) -> Grid {
         let Matrix { rows, columns, .. } = product.out;
-        let (mut bands, mut stripes) = (1, columns.div_ceil(self.block_columns));
+        let (mut bands, stripes) = (1, columns.div_ceil(self.block_columns));
         let most_bands = rows.div_ceil(ROW_UNIT);
         if self.staged || product.depth() > self.run_depth() {
             let bytes = rows * columns.min(self.block_columns) * size;
@@ -165,19 +165,22 @@ impl Plan {
         // Where more tasks cost nothing, each thread gets several, so that a slow one is helped.
         let plenty = (worth / 4).clamp(threads, 16 * threads);
         bands = bands.max((rows / MANY_ROWS).min(plenty / count));
-        let keeps_threads_busy = |tasks: usize| 25 * tasks >= 24 * tasks.next_multiple_of(threads);
-        while !keeps_threads_busy(count * bands * stripes) {
-            let can_stripe = stripes < columns.div_ceil(self.column_unit);
-            // Each band packs the right side again, and each stripe reads the left side again.
-            let tall = 2 * (rows / bands) >= 3 * (columns / stripes);
-            if bands < most_bands && (tall || !can_stripe) {
-                bands += 1;
-            } else if can_stripe {
-                stripes += 1;
-            } else {
-                break;
-            }
-        }
+        let most_stripes = columns.div_ceil(self.column_unit).min(stripes + threads - 1);
+        // For each number of stripes, the bands that come nearest to a whole round of tasks.
+        let candidates = (stripes..=most_stripes).flat_map(|stripes| {
+            let (tasks, per_band) = (count * stripes * bands, count * stripes);
+            let round = tasks.next_multiple_of(threads);
+            [round / per_band, round.div_ceil(per_band)]
+                .map(|bands| (bands.min(most_bands), stripes))
+        });
+        let duration = |&(bands, stripes): &(usize, usize)| {
+            let height = share(rows, ROW_UNIT, bands, 0).len();
+            let width = share(columns, self.column_unit, stripes, 0).len();
+            // Each task fetches its own sides, at about the price of a few more rows and columns.
+            let fetching = if self.block_rows.is_some() { 16 } else { 4 };
+            (count * bands * stripes).div_ceil(threads) * (height + 6) * (width + fetching)
+        };
+        let (bands, stripes) = candidates.min_by_key(duration).unwrap_or((bands, stripes));
         Grid { groups: count.min(plenty), bands, stripes, parallel: true }
     }
 }

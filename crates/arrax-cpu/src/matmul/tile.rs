@@ -152,7 +152,7 @@ unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &
                 if columns == 0 {
                     return;
                 }
-                panel = panel.byte_offset(right.panel_step);
+                panel = panel.wrapping_byte_offset(right.panel_step);
                 tile = tile.add(W * V::LANES);
             }
         },
