@@ -191,8 +191,10 @@ fn bytes(matrix: &Matrix, size: usize) -> usize {
 
 /// The way to compute a product by tiles, and the depth of its blocks.
 fn tiling(product: &Product, format: &Format) -> (Method, usize) {
-    let (Product { right, out, .. }, size) = (product, format.loaded_size());
-    let full_depth = TILE_DEPTH / format.parts();
+    let (Product { left, right, out }, size) = (product, format.loaded_size());
+    // Transposing goes faster in shallower blocks, which have longer runs on the left.
+    let transposes = left.is_column_major() || right.is_column_major();
+    let full_depth = TILE_DEPTH / format.parts() / if transposes { 2 } else { 1 };
     let dense_once_loaded = match format.narrow {
         true => !right.is_column_major(),
         false => format.parts() > 1 || right.has_dense_rows(size),
