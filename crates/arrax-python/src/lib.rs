@@ -12,6 +12,8 @@ mod function;
 
 mod ndarray;
 
+mod print;
+
 mod value;
 
 use pyo3::prelude::*;
@@ -30,6 +32,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     dtype::register(module)?;
 
     function::register(module)?;
+
+    print::register(module)?;
 
     ndarray::register(module)
 }

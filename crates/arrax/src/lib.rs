@@ -36,7 +36,7 @@ use arrax_macros::op;
 
 pub use crate::{
     args::*,
-    array::{Array, Loan, Nested},
+    array::{Array, Loan, Nested, print::*},
     device::Device,
     dispatch::{Blocking, set_blocking_hook},
     ops::*,

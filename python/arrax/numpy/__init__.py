@@ -8,5 +8,6 @@ from math import pi as pi
 from arrax._core import ndarray as ndarray
 from arrax._ops.numpy import *
 from arrax.numpy._dtypes import *
+from arrax.numpy._printing import *
 
 newaxis = None

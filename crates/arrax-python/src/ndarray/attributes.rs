@@ -189,12 +189,4 @@ impl NdArray {
     fn wait_to_write(&self, py: Python<'_>) {
         py.detach(|| self.array.wait_to_write());
     }
-
-    fn __repr__(&self) -> String {
-        format!("{:?}", self.array)
-    }
-
-    fn __str__(&self) -> String {
-        self.array.to_string()
-    }
 }

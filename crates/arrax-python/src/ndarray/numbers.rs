@@ -77,9 +77,9 @@ impl NdArray {
     }
 
     fn __format__<'py>(slf: &Bound<'py, Self>, spec: &str) -> PyResult<Object<'py>> {
-        match spec {
-            "" => slf.str().map(Bound::into_any),
-            _ => slf.get().number(slf.py())?.call_method1("__format__", (spec,)),
+        match slf.get().number(slf.py()) {
+            Err(_) if spec.is_empty() => slf.str().map(Bound::into_any),
+            number => number?.call_method1("__format__", (spec,)),
         }
     }
 
@@ -91,6 +91,12 @@ impl NdArray {
         let number = self.number(py)?;
         if number.ne(&number)? { Ok(0) } else { number.hash() }
     }
+}
+
+/// Whether NumPy would have a scalar in the place of an array.
+#[pyfunction]
+pub fn is_scalar(array: &NdArray) -> bool {
+    array.array.is_scalar()
 }
 
 fn nest<'py>(

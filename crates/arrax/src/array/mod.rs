@@ -5,7 +5,7 @@ mod host;
 mod interop;
 mod meta;
 mod nested;
-mod print;
+pub(crate) mod print;
 pub(crate) mod snapshot;
 pub(crate) mod storage;
 
