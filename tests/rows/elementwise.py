@@ -31,7 +31,19 @@ ROWS = [
     ufunc("reciprocal", POSITIVE, ulps=2),
     *[
         ufunc(name, Input(), ulps=4)
-        for name in ["cbrt", "exp", "expm1", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "arcsinh"]
+        for name in [
+            "cbrt",
+            "exp",
+            "expm1",
+            "sin",
+            "cos",
+            "tan",
+            "arctan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "arcsinh",
+        ]
     ],
     *[ufunc(name, Input(), ulps=2) for name in ["degrees", "radians"]],
     *[ufunc(name, POSITIVE, ulps=4) for name in ["sqrt", "log", "log2", "log10", "log1p"]],

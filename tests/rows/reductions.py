@@ -47,7 +47,7 @@ ROWS = [
         **SUMS,
     ),
     Row("std, ddof", lambda np, x: x.std(-1, ddof=1, keepdims=True), Input(), **SUMS),
-    Row("var, where", lambda np, x: x.var(0, where=x.real > -1), (9, 4), **SUMS),
+    Row("var, where", lambda np, x: x.var(-1, where=x.real > -2), (3, 9), **SUMS),
     Row(
         "var, mean", lambda np, x, m: np.var(x, 1, mean=m), Input(), (3, 1), dtypes=INEXACT, **SUMS
     ),

@@ -14,7 +14,6 @@ pub(super) struct Running(());
 impl Running {
     #[inline]
     pub fn enter() -> Self {
-        #[cfg(unix)]
         install_handlers();
         loop {
             RUNNING.fetch_add(1, SeqCst);
@@ -41,9 +40,12 @@ fn wait_for_zero(counter: &AtomicUsize) {
     }
 }
 
+#[cfg(not(unix))]
+pub(super) fn install_handlers() {}
+
 #[cfg(unix)]
 #[inline]
-fn install_handlers() {
+pub(super) fn install_handlers() {
     extern "C" fn before() {
         FORKING.fetch_add(1, SeqCst);
         wait_for_zero(&RUNNING);

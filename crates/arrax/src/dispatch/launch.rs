@@ -25,6 +25,8 @@ static BLOCKING: OnceLock<Blocking> = OnceLock::new();
 ///
 /// No lock of arrax is held when the hook is entered or when the work returns to it.
 pub fn set_blocking_hook(hook: Blocking) {
+    // Now, while the interpreter's lock keeps a fork from racing with it.
+    fork::install_handlers();
     BLOCKING.get_or_init(|| hook);
 }
 

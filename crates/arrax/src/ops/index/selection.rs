@@ -128,7 +128,17 @@ impl Selection {
                 Index::Array(picker) => {
                     check_picker(picker, source.shape(), axis)?;
                     arrays.push((shape.len(), picker.clone()));
-                    axes_used(item)
+                    if picker.dtype().is_bool() {
+                        // An axis along which the mask is empty may be of any extent.
+                        let strides = source.strides()[axis..].iter();
+                        picker
+                            .shape()
+                            .iter()
+                            .zip(strides)
+                            .for_each(|(&n, &s)| keep(&mut shape, n, s));
+                        axis += picker.ndim();
+                    }
+                    usize::from(!picker.dtype().is_bool())
                 }
                 Index::Ellipsis => spare,
                 Index::NewAxis | Index::At(_) => {
@@ -216,11 +226,12 @@ fn spare_axes(index: &[Index], rank: usize) -> Result<usize> {
 }
 
 fn check_picker(picker: &Array, shape: &[usize], axis: usize) -> Result<()> {
+    let fits = |(&own, &extent): (&usize, &usize)| own == extent || own == 0;
     match picker.dtype() {
         dtype if dtype.is_inexact() => {
             bail!(Index, "an index array must hold integers or booleans, not {dtype}")
         }
-        dtype if dtype.is_bool() && !shape[axis..].starts_with(picker.shape()) => bail!(
+        dtype if dtype.is_bool() && !picker.shape().iter().zip(&shape[axis..]).all(fits) => bail!(
             Index,
             "a mask of shape {} does not match shape {} from axis {axis}",
             Tuple(picker.shape()),

@@ -81,7 +81,10 @@ impl<'a> Average<'a> {
         mask: Option<&'a Array>,
         dtype: Option<DType>,
     ) -> Result<Self> {
-        axis.resolve(array.ndim())?;
+        if mask.is_none() {
+            // NumPy lets axis 0 of a 0-d array pass in other reductions, but not here.
+            axis.resolve(array.ndim())?;
+        }
         let dtype = dtype.unwrap_or(array.dtype().quotient());
         Ok(Self { array, over: Over::new(array, axis, keepdims)?, mask, dtype })
     }

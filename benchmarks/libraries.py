@@ -1,0 +1,289 @@
+"""One adapter per contestant. Each uses its library's fastest public spelling of an operation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy
+
+Array = Any
+Function = Callable[..., Any]
+
+
+class Library:
+    """The NumPy spelling. A method that a library lacks raises NotImplementedError."""
+
+    xp: Any = numpy
+
+    def put(self, host: numpy.ndarray) -> Array:
+        return self.xp.array(host, dtype=host.dtype)
+
+    def get(self, array: Array) -> numpy.ndarray:
+        return numpy.asarray(array)
+
+    def finish(self, result: Any) -> None:
+        """Blocks until `result` is computed."""
+
+    def compile(self, function: Function) -> Function:
+        return function
+
+    def value_and_grad(self, loss: Function) -> Function:
+        """Turns `loss(params, *data)` into a function giving `(loss, one gradient per param)`."""
+        raise NotImplementedError
+
+    def astype(self, x: Array, dtype: str) -> Array:
+        return x.astype(dtype)
+
+    def contiguous(self, x: Array) -> Array:
+        return self.xp.ascontiguousarray(x)
+
+    def sort(self, x: Array) -> Array:
+        return self.xp.sort(x)
+
+    def std(self, x: Array, axis: int) -> Array:
+        return self.xp.std(x, axis=axis)
+
+    def top_values(self, x: Array, k: int) -> Array:
+        return self.xp.sort(self.xp.partition(x, -k)[..., -k:])[..., ::-1]
+
+    def indices(self, shape: Sequence[int]) -> Array:
+        return self.xp.indices(shape, dtype="int32")
+
+    def sampler(self, name: str, size: int) -> Function:
+        draw = getattr(self.xp.random.default_rng(0), name)
+        return lambda: draw(size, dtype="float32")
+
+    def csr(self, matrix: Any) -> Any:
+        return matrix
+
+    def linear(self, x: Array, weight: Array, bias: Array) -> Array:
+        return x @ weight.T + bias
+
+
+class Torch(Library):
+    def __init__(self) -> None:
+        import torch
+
+        self.xp, self.nn = torch, torch.nn.functional
+
+    def put(self, host):
+        return self.xp.tensor(host)
+
+    def get(self, array):
+        return array.detach().numpy()
+
+    def value_and_grad(self, loss):
+        loss = self.compile(loss)
+
+        def step(params, *data):
+            value = loss([p.requires_grad_() for p in params], *data)
+            return value, self.xp.autograd.grad(value, params)
+
+        return step
+
+    def astype(self, x, dtype):
+        return x.to(getattr(self.xp, dtype))
+
+    def contiguous(self, x):
+        return x.contiguous()
+
+    def sort(self, x):
+        return self.xp.sort(x).values
+
+    def std(self, x, axis):
+        return x.std(axis, correction=0)
+
+    def top_values(self, x, k):
+        return x.topk(k).values
+
+    def indices(self, shape):
+        axes = [self.xp.arange(n, dtype=self.xp.int32) for n in shape]
+        return self.xp.stack(self.xp.meshgrid(*axes, indexing="ij"))
+
+    def sampler(self, name, size):
+        draw = {"standard_normal": self.xp.randn, "random": self.xp.rand}[name]
+        return lambda: draw(size)
+
+    def csr(self, matrix):
+        return self.xp.sparse_csr_tensor(matrix.indptr, matrix.indices, matrix.data, matrix.shape)
+
+    def linear(self, x, weight, bias):
+        return self.nn.linear(x, weight, bias)
+
+    def relu(self, x):
+        return self.nn.relu(x)
+
+    def sigmoid(self, x):
+        return x.sigmoid()
+
+    def softmax(self, x):
+        return x.softmax(-1)
+
+    def layer_norm(self, x, gain, bias):
+        return self.nn.layer_norm(x, gain.shape, gain, bias)
+
+    def conv(self, x, weight, bias, pad):
+        return self.nn.conv2d(x, weight, bias, padding=pad)
+
+    def max_pool(self, x):
+        return self.nn.max_pool2d(x, 2)
+
+    def cross_entropy(self, logits, labels):
+        return self.nn.cross_entropy(logits, labels)
+
+
+class TorchCompiled(Torch):
+    def compile(self, function):
+        return self.xp.compile(function, dynamic=False)
+
+
+class Jax(Library):
+    def __init__(self) -> None:
+        import jax
+
+        jax.config.update("jax_enable_x64", True)
+        self.jax, self.xp = jax, jax.numpy
+        self.relu, self.sigmoid, self.softmax = jax.nn.relu, jax.nn.sigmoid, jax.nn.softmax
+
+    def finish(self, result):
+        self.jax.block_until_ready(result)
+
+    def compile(self, function):
+        return self.jax.jit(function)
+
+    def value_and_grad(self, loss):
+        return self.compile(self.jax.value_and_grad(loss))
+
+    def contiguous(self, x):
+        return x
+
+    def top_values(self, x, k):
+        return self.jax.lax.top_k(x, k)[0]
+
+    def sampler(self, name, size):
+        draw = getattr(self.jax.random, {"standard_normal": "normal", "random": "uniform"}[name])
+        key = self.jax.random.key(0)
+        return lambda: draw(key, (size,), "float32")
+
+    def csr(self, matrix):
+        raise NotImplementedError
+
+    def layer_norm(self, x, gain, bias):
+        return self.jax.nn.standardize(x, epsilon=1e-5) * gain + bias
+
+    def conv(self, x, weight, bias, pad):
+        return self.jax.lax.conv(x, weight, (1, 1), [(pad, pad)] * 2) + bias[:, None, None]
+
+    def max_pool(self, x):
+        window = (1, 1, 2, 2)
+        return self.jax.lax.reduce_window(x, -numpy.inf, self.jax.lax.max, window, window, "VALID")
+
+    def cross_entropy(self, logits, labels):
+        return -self.xp.take_along_axis(self.jax.nn.log_softmax(logits), labels[:, None], 1).mean()
+
+
+class WithNpx(Library):
+    """What arrax and MXNet spell alike."""
+
+    npx: Any
+
+    def get(self, array):
+        return array.asnumpy()
+
+    def finish(self, result):
+        self.npx.waitall()
+
+    def top_values(self, x, k):
+        return self.npx.topk(x, k=k, ret_typ="value")
+
+    def linear(self, x, weight, bias):
+        return self.npx.fully_connected(
+            x, weight, bias, num_hidden=len(bias), no_bias=False, flatten=False
+        )
+
+    def relu(self, x):
+        return self.npx.relu(x)
+
+    def sigmoid(self, x):
+        return self.npx.sigmoid(x)
+
+    def softmax(self, x):
+        return self.npx.softmax(x, axis=-1)
+
+    def layer_norm(self, x, gain, bias):
+        return self.npx.layer_norm(x, gain, bias, axis=-1)
+
+    def conv(self, x, weight, bias, pad):
+        return self.npx.convolution(
+            x, weight, bias, kernel=weight.shape[2:], num_filter=len(bias), pad=(pad, pad)
+        )
+
+    def max_pool(self, x):
+        return self.npx.pooling(x, kernel=(2, 2), stride=(2, 2), pool_type="max")
+
+    def cross_entropy(self, logits, labels):
+        return -self.npx.pick(self.npx.log_softmax(logits, axis=-1), labels, axis=-1).mean()
+
+
+class Mxnet(WithNpx):
+    def __init__(self) -> None:
+        import mxnet
+
+        mxnet.npx.set_np()
+        self.xp, self.npx, self.autograd = mxnet.np, mxnet.npx, mxnet.autograd
+
+    def value_and_grad(self, loss):
+        def step(params, *data):
+            for param in params:
+                if param.grad is None:
+                    param.attach_grad()
+            with self.autograd.record():
+                value = loss(params, *data)
+            value.backward()
+            return value, [param.grad for param in params]
+
+        return step
+
+    def contiguous(self, x):
+        return x
+
+    def sampler(self, name, size):
+        draw = getattr(self.xp.random, {"standard_normal": "normal", "random": "uniform"}[name])
+        return lambda: draw(size=size)
+
+    def csr(self, matrix):
+        raise NotImplementedError
+
+
+class Arrax(WithNpx):
+    def __init__(self) -> None:
+        import arrax
+
+        self.arrax, self.xp, self.npx = arrax, arrax.np, arrax.npx
+
+    def compile(self, function):
+        return self.arrax.jit(function)
+
+    def value_and_grad(self, loss):
+        return self.compile(self.arrax.value_and_grad(loss))
+
+    def csr(self, matrix):
+        parts = tuple(self.put(part) for part in (matrix.data, matrix.indices, matrix.indptr))
+        return self.arrax.sparse.csr_matrix(parts, shape=matrix.shape)
+
+
+class ArraxEager(Arrax):
+    def compile(self, function):
+        return function
+
+
+LIBRARIES: dict[str, Callable[[], Library]] = {
+    "numpy": Library,
+    "torch": Torch,
+    "torch-compile": TorchCompiled,
+    "jax": Jax,
+    "mxnet": Mxnet,
+    "arrax": Arrax,
+    "arrax-eager": ArraxEager,
+}

@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Races arrax against its peers on the same work, in one run, and checks that the answers agree.
+
+    race.py                                  every group, on numpy, torch, jax and arrax
+    race.py fused train --with torch-compile two groups, one more contestant
+    race.py matmul_256 --seed 7              one workload, at other sizes
+    race.py --with mxnet=VENV/bin/python     a contestant in its own environment
+
+Each library lives in its own process, paused while another is timed, so that no spinning thread
+pool steals a core. `speed` is the best peer's time over arrax's: above 1, arrax is ahead.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import runpy
+import signal
+import statistics
+import subprocess
+import sys
+import time
+import warnings
+from typing import Any
+
+import numpy
+from libraries import LIBRARIES, Function, Library
+from workloads import WORKLOADS, Inputs
+
+ROUNDS, ROUND_SECONDS, TOLERANCE = 3, 0.06, 5e-3
+# Set on some machines for old OpenBLAS builds; they would handicap a current NumPy.
+HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+def leaves(result: Any) -> list[Any]:
+    return (
+        [leaf for part in result for leaf in leaves(part)]
+        if isinstance(result, (list, tuple))
+        else [result]
+    )
+
+
+def fingerprint(lib: Library, name: str, result: Any) -> list[float]:
+    """Evenly spread values of every output, or the first moments of a random one."""
+    values: list[float] = []
+    for leaf in leaves(result):
+        flat = lib.get(leaf).ravel()
+        if name.startswith("random_"):
+            values += [flat.mean(), flat.std()]
+        else:
+            sample = flat[numpy.linspace(0, flat.size - 1, 64).astype(int)]
+            values += [*sample.real, *sample.imag]
+    return [float(value) for value in values]
+
+
+def seconds_per_call(lib: Library, run: Function, repeats: int) -> float:
+    start = time.perf_counter()
+    for _ in range(repeats):
+        result = run()
+    lib.finish(result)
+    return (time.perf_counter() - start) / repeats
+
+
+def serve(library: str, seed: int) -> None:
+    """The contestant's side: a workload's name prepares it, an empty line times one round."""
+    warnings.simplefilter("ignore")
+    lib = LIBRARIES[library]()
+    for line in sys.stdin:
+        try:
+            if name := line.strip():
+                run = WORKLOADS[name].prepare(Inputs(lib, seed))
+                first = seconds_per_call(lib, run, 1)
+                repeats = max(1, min(2000, int(0.002 / seconds_per_call(lib, run, 1))))
+                reply: dict[str, Any] = {"first": first, "values": fingerprint(lib, name, run())}
+            else:
+                times, deadline = [], time.perf_counter() + ROUND_SECONDS
+                while len(times) < 2 or time.perf_counter() < deadline:
+                    times.append(seconds_per_call(lib, run, repeats))
+                reply = {"seconds": statistics.median(times)}
+        except Exception as error:
+            reply = {"error": f"{type(error).__name__}: {error}"[:160]}
+        print(json.dumps(reply), flush=True)
+
+
+class Contestant:
+    def __init__(self, spec: str, options: list[str]) -> None:
+        self.name, _, python = spec.partition("=")
+        self.process = subprocess.Popen(
+            [python or sys.executable, __file__, "--serve", self.name, *options],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={key: value for key, value in os.environ.items() if key not in HANDICAPS},
+        )
+
+    def ask(self, line: str) -> dict[str, Any]:
+        assert self.process.stdin and self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
+        print(line, file=self.process.stdin, flush=True)
+        reply = self.process.stdout.readline()
+        if not reply:
+            raise SystemExit(f"{self.name} stopped: is it installed?")
+        self.process.send_signal(signal.SIGSTOP)
+        return json.loads(reply)
+
+
+def agree(ours: list[float], theirs: list[float]) -> bool:
+    scale = numpy.abs(theirs).mean() + 1e-12
+    return len(ours) == len(theirs) and numpy.allclose(
+        ours, theirs, rtol=TOLERANCE, atol=TOLERANCE * scale
+    )
+
+
+def show(seconds: float) -> str:
+    scale, unit = (1e9, "ns") if seconds < 1e-6 else (1e6, "us") if seconds < 1e-3 else (1e3, "ms")
+    return f"{seconds * scale:.1f} {unit}"
+
+
+def race(name: str, contestants: list[Contestant], subject: str, first_call: bool) -> float:
+    """Prints a row and returns the subject's speed: 0 if it failed or disagrees with the peers."""
+    prepared = {c.name: c.ask(name) for c in contestants}
+    running = [c for c in contestants if "error" not in prepared[c.name]]
+    if first_call:
+        best = {c.name: prepared[c.name]["first"] for c in running}
+    else:
+        rounds = [{c.name: c.ask("")["seconds"] for c in running} for _ in range(ROUNDS)]
+        best = {c.name: min(times[c.name] for times in rounds) for c in running}
+    peers = [n for n in best if n != subject and not n.startswith("arrax")]
+    speed = 0.0
+    if subject not in best:
+        verdict = prepared[subject]["error"]
+    elif not peers:
+        verdict = "no peer ran this"
+    elif not any(agree(prepared[subject]["values"], prepared[peer]["values"]) for peer in peers):
+        verdict = "WRONG RESULT"
+    else:
+        speed = min(best[peer] for peer in peers) / best[subject]
+        verdict = f"{speed:.2f}"
+    cells = "".join(f"{show(best[c.name]) if c.name in best else '-':>14}" for c in contestants)
+    print(f"{name:20}{cells}   {verdict}", flush=True)
+    return speed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("chosen", nargs="*", help="groups or workloads (default: all)")
+    parser.add_argument("--subject", default="arrax", help="the library whose speed is reported")
+    parser.add_argument("--peers", default="numpy,torch,jax")
+    parser.add_argument("--with", dest="more", action="append", default=[], metavar="NAME[=PYTHON]")
+    parser.add_argument("--seed", type=int, default=0, help="other values and other sizes")
+    parser.add_argument(
+        "--load", metavar="FILE", help="a file that adds workloads with workloads.group"
+    )
+    parser.add_argument(
+        "--first-call", action="store_true", help="time the first call, compilation included"
+    )
+    parser.add_argument(
+        "--mean", type=float, default=0, help="fail under this geometric mean of speed"
+    )
+    parser.add_argument("--worst", type=float, default=0, help="fail if any speed is under this")
+    parser.add_argument("--serve", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.load:
+        runpy.run_path(args.load)
+    if args.serve:
+        serve(args.serve, args.seed)
+        return 0
+
+    names = [n for n, w in WORKLOADS.items() if not args.chosen or {n, w.group} & set(args.chosen)]
+    if not names:
+        parser.error(f"no group or workload is called {' or '.join(args.chosen)}")
+    options = ["--seed", str(args.seed), *(["--load", args.load] if args.load else [])]
+    contestants = [
+        Contestant(spec, options) for spec in [*args.peers.split(","), *args.more, args.subject]
+    ]
+    try:
+        print(f"{'':20}{''.join(f'{c.name:>14}' for c in contestants)}   speed")
+        speeds = {
+            name: race(name, contestants, contestants[-1].name, args.first_call) for name in names
+        }
+    finally:
+        for contestant in contestants:
+            contestant.process.kill()
+    ran = {name: speed for name, speed in speeds.items() if speed}
+    mean = math.exp(statistics.fmean(map(math.log, ran.values()))) if ran else 0.0
+    worst = min(speeds, key=speeds.__getitem__)
+    print(
+        f"{len(ran)} of {len(names)} ran and agree; "
+        f"mean speed {mean:.2f}, worst {speeds[worst]:.2f} ({worst})"
+    )
+    return int(len(ran) < len(names) or mean < args.mean or speeds[worst] < args.worst)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,38 @@
+"""Arrays with no elements."""
+
+import numpy
+import pytest
+from arrax import np, npx
+from harness import check
+from harness.arrays import NAN
+from harness.isolation import isolated
+
+
+@isolated
+def test_empty_reduction_has_wrong_identity():
+    """Reducing no elements gives the identity, NaN for a mean and an error for a max."""
+    x = np.zeros((3, 0), dtype="float64")
+    check(x.sum(axis=1), [0.0, 0.0, 0.0])
+    check(x.prod(axis=1), [1.0, 1.0, 1.0])
+    check(x.mean(axis=1), [NAN, NAN, NAN])
+    with pytest.raises(ValueError):
+        numpy.asarray(x.max(axis=1))
+
+
+@isolated
+def test_empty_inner_dimension_leaves_product_unwritten():
+    """A matrix product over an axis of length zero is all zeros, in `out` as well."""
+    a, b = np.ones((5, 0), dtype="float64"), np.ones((0, 2), dtype="float64")
+    check(np.matmul(a, b), numpy.zeros((5, 2)))
+    out = np.full((5, 2), NAN, dtype="float64")
+    np.matmul(a, b, out=out)
+    check(out, numpy.zeros((5, 2)))
+
+
+@isolated
+def test_empty_input_crashes_extension_op():
+    """Extension ops hand back an empty array of the same shape."""
+    for shape in [(0, 4), (4, 0)]:
+        x = np.zeros(shape, dtype="float32")
+        for op in [npx.relu, npx.softmax, npx.log_softmax]:
+            check(op(x), numpy.zeros(shape), "float32")
