@@ -1,5 +1,7 @@
 //! The `ndarray` class. Most of its methods come from the operator table.
 
+mod adapted;
+
 mod arithmetic;
 
 mod attributes;

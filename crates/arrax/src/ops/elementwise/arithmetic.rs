@@ -1,7 +1,7 @@
 use arrax_base::{Kinds, kernel::Binary};
 
-use super::{Rule, Term, ufuncs};
-use crate::{Kind, Operand, Result, Scalar, ensure};
+use super::{Rule, Term, Ufunc, ufuncs};
+use crate::{DType, Kind, Operand, Result, Scalar, ensure};
 
 ufuncs! {
     /// `x1 + x2`. For booleans, whether either is true.
@@ -16,13 +16,26 @@ ufuncs! {
     floor_divide(x1, x2): Rule::Counting(Kinds::REAL) => x1.binary(Binary::FloorDivide, x2);
     /// What [`floor_divide`] leaves over, which has the sign of `x2`.
     remainder | "mod"(x1, x2): Rule::Counting(Kinds::REAL) => x1.binary(Binary::Remainder, x2);
+    /// What a division that rounds toward zero leaves over, which has the sign of `x1`.
+    fmod(x1, x2): Rule::Counting(Kinds::REAL) => x1.binary(Binary::Fmod, x2);
+    /// The greatest common divisor of the magnitudes.
+    gcd(x1, x2): Rule::Within(Kinds::INTEGER) => x1.binary(Binary::Gcd, x2);
+    /// The least common multiple of the magnitudes.
+    lcm(x1, x2): Rule::Within(Kinds::INTEGER) => x1.binary(Binary::Lcm, x2);
     /// `x1` to the power `x2`. An integer to a negative integer power is an error.
     power | "pow"(x1, x2); ufunc => {
         let (operands, rule) = ([x1, x2], Rule::Counting(Kinds::NUMBER));
-        if ufunc.dtype.map_or_else(|| rule.resolve(&operands), Ok)?.is_integer() {
+        if ufunc.working_dtype(&operands, rule)?.is_integer() {
             check_exponents(&operands[1], ufunc.mask)?;
         }
         ufunc.apply(operands, rule, |[base, exponent]| raise(base, exponent))
+    };
+    /// [`power`] in `float64` or `complex128`, whatever the operands are.
+    float_power(x1, x2); ufunc => {
+        let operands = [x1, x2];
+        let dtype = ufunc.dtype.unwrap_or(Operand::common_dtype(&operands).promote(DType::Float64));
+        ensure!(dtype.real() == DType::Float64, Type, "`dtype` must be of double precision, not {dtype}");
+        Ufunc { dtype: Some(dtype), ..ufunc }.apply(operands, Rule::INEXACT, |[x1, x2]| raise(x1, x2))
     };
     /// `-x`.
     negative(x): Rule::NUMBER => -x;
@@ -43,6 +56,12 @@ ufuncs! {
     maximum(x1, x2): Rule::ANY => x1.max(x2);
     /// The lesser of two values. NaN wins, and at a tie the two share the gradient.
     minimum(x1, x2): Rule::ANY => x1.min(x2);
+    /// As [`maximum`], but NaN loses.
+    fmax(x1, x2): Rule::ANY => x1.binary(Binary::Fmax, x2);
+    /// As [`minimum`], but NaN loses.
+    fmin(x1, x2): Rule::ANY => x1.binary(Binary::Fmin, x2);
+    /// 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.
+    heaviside(x1, x2): Rule::FLOAT => x1.sign().max(0).unless(x1.eq(0), x2);
 }
 
 /// The commonest constant exponents have forms that are faster and no less accurate.

@@ -1,6 +1,9 @@
 //! Functions of truth values and of bits.
 
-use arrax_base::{Kinds, kernel::Binary};
+use arrax_base::{
+    Kinds,
+    kernel::{Binary, Unary},
+};
 
 use super::{Formula, Rule, Term, Ufunc, ufuncs};
 use crate::{Array, DType, Operand, Result};
@@ -29,6 +32,8 @@ ufuncs! {
     left_shift | "bitwise_left_shift"(x1, x2): SHIFT => x1.binary(Binary::ShiftLeft, x2);
     /// `x1 >> x2`, which keeps the sign.
     right_shift | "bitwise_right_shift"(x1, x2): SHIFT => x1.binary(Binary::ShiftRight, x2);
+    /// The number of set bits in the absolute value, as `uint8`.
+    bitwise_count(x): Rule::Counting(Kinds::INTEGER) => x.unary(Unary::CountOnes);
 }
 
 fn on_truths<const N: usize>(

@@ -2,15 +2,25 @@
 
 mod arithmetic;
 
+mod classify;
+
+mod closeness;
+
 mod compare;
 
+mod complex;
+
 mod derivative;
+
+mod float_parts;
 
 mod formula;
 
 mod logic;
 
 mod map;
+
+mod pairs;
 
 mod rounding;
 
@@ -32,9 +42,19 @@ pub(crate) use self::{
 pub(super) mod functions {
     pub use super::arithmetic::*;
 
+    pub use super::classify::*;
+
+    pub use super::closeness::*;
+
     pub use super::compare::*;
 
+    pub use super::complex::*;
+
+    pub use super::float_parts::*;
+
     pub use super::logic::*;
+
+    pub use super::pairs::*;
 
     pub use super::rounding::*;
 

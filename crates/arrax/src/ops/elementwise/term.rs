@@ -124,6 +124,22 @@ impl<'e> Term<'e> {
         self.ne(self)
     }
 
+    pub fn is_inf(self) -> Self {
+        if self.dtype().is_inexact() { self.unary(Unary::IsInf) } else { self.ne(self) }
+    }
+
+    pub fn is_finite(self) -> Self {
+        if self.dtype().is_inexact() { self.unary(Unary::IsFinite) } else { self.eq(self) }
+    }
+
+    /// Applies a real function to a real value, or to each part of a complex one.
+    pub fn by_parts(self, function: impl Fn(Self) -> Self) -> Self {
+        match self.dtype().is_complex() {
+            true => function(self.real()).binary(Binary::Complex, function(self.imag())),
+            false => function(self),
+        }
+    }
+
     pub fn conj(self) -> Self {
         if self.dtype().is_complex() { self.unary(Unary::Conjugate) } else { self }
     }

@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 
 use arrax_base::kernel::{Binary, Unary};
 
-use super::{Rule, ufuncs};
+use super::{Rule, Ufunc, ufuncs};
+use crate::{Array, Operand, Result, op};
 
 ufuncs! {
     /// The square root; for complex numbers, the one whose real part is not negative.
@@ -17,6 +18,8 @@ ufuncs! {
 
     /// `e` to the power `x`.
     exp(x): Rule::INEXACT => x.exp();
+    /// 2 to the power `x`.
+    exp2(x): Rule::INEXACT => x.unary(Unary::Exp2);
     /// `exp(x) - 1`, accurate near zero.
     expm1(x): Rule::INEXACT => x.unary(Unary::Expm1);
     /// The natural logarithm.
@@ -27,6 +30,10 @@ ufuncs! {
     log10(x): Rule::INEXACT => x.unary(Unary::Log10);
     /// `log(1 + x)`, accurate near zero.
     log1p(x): Rule::INEXACT => x.unary(Unary::Log1p);
+    /// `log(exp(x1) + exp(x2))`, with no overflow on the way.
+    logaddexp(x1, x2): Rule::FLOAT => x1.binary(Binary::LogAddExp, x2);
+    /// `log2(exp2(x1) + exp2(x2))`, with no overflow on the way.
+    logaddexp2(x1, x2): Rule::FLOAT => x1.binary(Binary::LogAddExp2, x2);
 
     /// The sine of an angle in radians.
     sin(x): Rule::INEXACT => x.sin();
@@ -59,4 +66,16 @@ ufuncs! {
     arccosh | "acosh"(x): Rule::INEXACT => x.unary(Unary::Acosh);
     /// The inverse of [`tanh`].
     arctanh | "atanh"(x): Rule::INEXACT => x.unary(Unary::Atanh);
+}
+
+/// `sin(πx) / (πx)`, which is 1 at zero.
+#[op]
+pub fn sinc(x: Operand<'_>) -> Result<Array> {
+    Ufunc::default().apply([x], Rule::Quotient, |[x]| {
+        // Near zero the quotient's derivatives cancel, and the series is exact to rounding.
+        let angle = x * PI;
+        let is_small = angle.abs().lt(0.01);
+        let (far, square) = (angle.unless(is_small, 1), is_small.select(angle, 0).square());
+        is_small.select((square * (1.0 / 120.0) - 1.0 / 6.0) * square + 1, far.sin() / far)
+    })
 }

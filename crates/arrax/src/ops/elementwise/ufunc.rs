@@ -97,7 +97,7 @@ impl Ufunc<'_> {
         rule: Rule,
         body: &dyn for<'e> Fn(&[Term<'e>]) -> Term<'e>,
     ) -> Result<Array> {
-        let dtype = self.dtype.map_or_else(|| rule.resolve(operands), |dtype| rule.check(dtype))?;
+        let dtype = self.working_dtype(operands, rule)?;
         let formula = Formula::default();
         let mut terms = SmallVec::<[Term<'_>; 4]>::new();
         for operand in operands {
@@ -109,8 +109,14 @@ impl Ufunc<'_> {
         self.finish(&formula, if is_rounded { result.stored_as(dtype) } else { result })
     }
 
+    /// The dtype that was asked for, or else the one that `rule` gives.
     #[inline]
-    fn check_operand(&self, operand: &Operand<'_>, dtype: DType) -> Result<()> {
+    pub fn working_dtype(&self, operands: &[Operand<'_>], rule: Rule) -> Result<DType> {
+        self.dtype.map_or_else(|| rule.resolve(operands), |dtype| rule.check(dtype))
+    }
+
+    #[inline]
+    pub(super) fn check_operand(&self, operand: &Operand<'_>, dtype: DType) -> Result<()> {
         let own = match operand {
             Operand::Array(array) => array.dtype(),
             Operand::Scalar(value) => value.promote(dtype),
