@@ -3,7 +3,6 @@
 //! This crate sees addresses, dtypes and layouts. It knows nothing of arrays or gradients.
 
 mod driver;
-mod grid;
 mod index;
 mod isa;
 mod loops;

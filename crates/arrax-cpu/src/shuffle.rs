@@ -9,6 +9,7 @@ use fearless_simd::{Simd, i32x16, i64x8, prelude::*};
 pub(crate) trait Shuffle<S: Simd>: SimdInt<S> {
     /// Trades the lanes of `self` whose index has the bit `BIT` for those of `other` without it.
     #[cfg_attr(not(test), inline(always))]
+    #[cfg_attr(test, inline(never))]
     fn exchange<const BIT: usize>(self, other: Self) -> (Self, Self) {
         let low = const { byte_indices(Self::LEN, Move::Exchange(BIT, 0)) };
         let high = const { byte_indices(Self::LEN, Move::Exchange(BIT, BIT)) };
@@ -17,6 +18,7 @@ pub(crate) trait Shuffle<S: Simd>: SimdInt<S> {
 
     /// Interleaves the first halves, and the second halves, of each group of `2 * BIT` lanes.
     #[cfg_attr(not(test), inline(always))]
+    #[cfg_attr(test, inline(never))]
     fn zip<const BIT: usize>(self, other: Self) -> (Self, Self) {
         let low = const { byte_indices(Self::LEN, Move::Zip(BIT, 0)) };
         let high = const { byte_indices(Self::LEN, Move::Zip(BIT, BIT)) };
@@ -25,18 +27,21 @@ pub(crate) trait Shuffle<S: Simd>: SimdInt<S> {
 
     /// Reverses each group of `2 * BIT` lanes.
     #[cfg_attr(not(test), inline(always))]
+    #[cfg_attr(test, inline(never))]
     fn mirror<const BIT: usize>(self) -> Self {
         pick(self, self, &const { byte_indices(Self::LEN, Move::Mirror(BIT)) })
     }
 
     /// The lesser and the greater of each pair of lanes.
-    #[inline(always)]
+    #[cfg_attr(not(test), inline(always))]
+    #[cfg_attr(test, inline(never))]
     fn order(self, other: Self) -> (Self, Self) {
         (self.min(other), self.max(other))
     }
 
     /// A vector that starts with the lanes whose bits are set, in order, and one that ends with the rest.
     #[cfg_attr(not(test), inline(always))]
+    #[cfg_attr(test, inline(never))]
     fn sift(self, bits: u64) -> (Self, Self) {
         let chosen = Self::Mask::from_bitmask(self.token(), bits);
         (self.compress(chosen), self.compress(!chosen).reverse())

@@ -47,12 +47,12 @@ impl Space {
     /// Adds an operand that broadcasts to the shape, and gives its number.
     pub(crate) fn add(&mut self, operand: &Operand<'_>) -> usize {
         let (rank, size) = (self.rank, operand.dtype.size() as isize);
-        self.push(operand.first(), |axis| operand.layout.broadcast_stride(rank, axis) * size)
+        self.add_strided(operand.first(), |axis| operand.layout.broadcast_stride(rank, axis) * size)
     }
 
     /// Adds a counter that starts at zero, and gives its number.
     pub(crate) fn add_counter(&mut self, stride: impl Fn(usize) -> isize) -> usize {
-        self.push(std::ptr::null_mut(), stride)
+        self.add_strided(std::ptr::null_mut(), stride)
     }
 
     /// Adds what an expression reads: its inputs, then a counter for each of its index nodes.
@@ -68,8 +68,9 @@ impl Space {
         }
     }
 
+    /// Adds an operand by its first address and its byte strides, and gives its number.
     #[inline]
-    fn push(&mut self, start: *mut u8, stride: impl Fn(usize) -> isize) -> usize {
+    pub(crate) fn add_strided(&mut self, start: *mut u8, stride: impl Fn(usize) -> isize) -> usize {
         for axis in 0..self.rank {
             self.strides.push(stride(axis));
         }

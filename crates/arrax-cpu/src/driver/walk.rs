@@ -29,6 +29,12 @@ impl Tiling {
         let height = if height * width <= len { height } else { even_step(height, len / width) };
         Self { rows, cols, tile: Tile { rows: height, cols: width } }
     }
+
+    /// Tiles of `len` elements at most, which a walk visits in the order of the space's axes.
+    pub(crate) fn in_order(space: &Space, len: usize) -> Self {
+        let (cols, rows) = (space.axes().next(), space.axes().nth(1));
+        Self::new(space, rows.filter(|_| space.extent(cols) <= len), cols, len, len)
+    }
 }
 
 /// A step of `limit` at most that cuts `extent` into near-equal parts, made of whole vectors.

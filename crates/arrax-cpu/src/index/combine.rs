@@ -4,8 +4,12 @@ use std::{mem::MaybeUninit, num::Wrapping, ops::Add};
 
 use arrax_base::{DType, kernel::Binary};
 
-use super::transfer::{Block, INDEXED, LISTED, Run, with_width};
+use super::{
+    line::{Line, LineLoop},
+    transfer::{Block, Run},
+};
 use crate::{
+    driver::{Pitch, Tile, copy},
     isa::vectorized,
     loops::{self, BinaryLoop, Pairing, UnaryLoop},
 };
@@ -15,19 +19,30 @@ const STAGED: usize = 128;
 
 /// One function for one dtype.
 pub(super) enum Combiner {
-    /// A loop over whole blocks, for the sums that histograms and gradients are made of.
-    Typed(unsafe fn(Block<'_>, Run)),
+    /// Loops over whole blocks and lines, for the sums that histograms and gradients are made of.
+    Typed(unsafe fn(Block<'_>, Run), LineLoop),
     General(General),
 }
 
 impl Combiner {
     pub(super) fn new(function: Binary, dtype: DType) -> Self {
         match (function, dtype) {
-            (Binary::Add, DType::Float32) => Self::Typed(add::<f32>),
-            (Binary::Add, DType::Float64) => Self::Typed(add::<f64>),
-            (Binary::Add, DType::Int32 | DType::UInt32) => Self::Typed(add::<Wrapping<i32>>),
-            (Binary::Add, DType::Int64 | DType::UInt64) => Self::Typed(add::<Wrapping<i64>>),
+            (Binary::Add, DType::Float32) => Self::sum::<f32>(),
+            (Binary::Add, DType::Float64) => Self::sum::<f64>(),
+            (Binary::Add, DType::Int32 | DType::UInt32) => Self::sum::<Wrapping<i32>>(),
+            (Binary::Add, DType::Int64 | DType::UInt64) => Self::sum::<Wrapping<i64>>(),
             _ => Self::General(General::new(function, dtype)),
+        }
+    }
+
+    fn sum<T: Copy + Add<Output = T>>() -> Self {
+        Self::Typed(add_runs::<T>, add_line::<T>)
+    }
+
+    pub(super) fn line_loop(&self) -> Option<LineLoop> {
+        match *self {
+            Self::Typed(_, line) => Some(line),
+            Self::General(_) => None,
         }
     }
 
@@ -40,7 +55,7 @@ impl Combiner {
         // SAFETY: as the caller promises.
         unsafe {
             match self {
-                Self::Typed(update) => update(block, run),
+                Self::Typed(update, _) => update(block, run),
                 Self::General(general) => {
                     block.for_each(|indexed, listed| general.update(run.at(indexed, listed)))
                 }
@@ -49,23 +64,46 @@ impl Combiner {
     }
 }
 
-unsafe fn add<T: Copy + Add<Output = T>>(block: Block<'_>, run: Run) {
-    let add = |run: Run, index: isize, [total_stride, value_stride]: [isize; 2]| {
-        // SAFETY: the index is within the run.
-        unsafe {
-            let total = run.indexed.cast::<T>().offset(index * total_stride);
-            *total = *total + *run.listed.cast::<T>().offset(index * value_stride);
+#[inline(always)]
+unsafe fn add<T: Copy + Add<Output = T>>(total: *mut T, value: *const T) {
+    // SAFETY: the caller vouches for both elements.
+    unsafe { *total = *total + *value };
+}
+
+unsafe fn add_line<T: Copy + Add<Output = T>>(line: &Line) -> bool {
+    // SAFETY: the caller vouches for the line.
+    unsafe { line.for_each(size_of::<T>(), |total, value| add::<T>(total.cast(), value.cast())) }
+}
+
+unsafe fn add_runs<T: Copy + Add<Output = T>>(block: Block<'_>, run: Run) {
+    #[inline(always)]
+    unsafe fn add_run<T: Copy + Add<Output = T>>(run: Run, len: usize, [total, value]: [isize; 2]) {
+        for index in 0..len as isize {
+            // SAFETY: the index is within the run.
+            unsafe {
+                add(
+                    run.indexed.cast::<T>().offset(index * total),
+                    run.listed.cast::<T>().offset(index * value),
+                )
+            };
         }
-    };
-    if run.len == 1 {
-        return block.for_each(|indexed, listed| add(run.at(indexed, listed), 0, [0, 0]));
     }
+
     let strides = run.strides.map(|stride| stride / size_of::<T>() as isize);
-    vectorized!(_ => block.for_each_prefetched(run, size_of::<T>(), #[inline(always)] |run| match strides {
-        [1, 0] => (0..run.len as isize).for_each(|index| add(run, index, [1, 0])),
-        [1, 1] => (0..run.len as isize).for_each(|index| add(run, index, [1, 1])),
-        _ => (0..run.len as isize).for_each(|index| add(run, index, strides)),
-    }));
+    // SAFETY: the caller vouches for the runs, and the constants are their own length and strides.
+    unsafe {
+        match strides {
+            _ if run.len == 1 => {
+                block.for_each(|indexed, listed| add_run::<T>(run.at(indexed, listed), 1, [0, 0]))
+            }
+            [1, 1] => {
+                vectorized!(_ => block.for_each_prefetched(run, size_of::<T>(), #[inline(always)] |run| add_run::<T>(run, run.len, [1, 1])))
+            }
+            _ => block.for_each_prefetched(run, size_of::<T>(), |run| {
+                add_run::<T>(run, run.len, strides)
+            }),
+        }
+    }
 }
 
 /// Any function, through its elementwise loop.
@@ -103,11 +141,11 @@ impl General {
         for start in (0..run.len).step_by(STAGED) {
             let (len, [indexed, listed]) =
                 (STAGED.min(run.len - start), run.strides.map(|stride| stride * start as isize));
-            let Run { indexed, listed, strides, .. } = run.at(indexed, listed);
+            let ([indexed, listed], tile) = (run.at(indexed, listed).planes(), Tile::row(len));
             // SAFETY: each buffer holds `len` elements of any dtype, and is written before it is read.
             unsafe {
-                self.copy(indexed, old, len, [strides[INDEXED], width]);
-                self.copy(listed, new, len, [strides[LISTED], width]);
+                copy(self.width, indexed, Pitch::row(width).at(old), tile);
+                copy(self.width, listed, Pitch::row(width).at(new), tile);
                 if let Some([widen, narrow]) = self.casts {
                     widen(old, wide_old, len);
                     widen(new, wide_new, len);
@@ -116,13 +154,8 @@ impl General {
                 } else {
                     (self.function)(old, new, old, len);
                 }
-                self.copy(old, indexed, len, [width, strides[INDEXED]]);
+                copy(self.width, Pitch::row(width).at(old), indexed, tile);
             }
         }
-    }
-
-    unsafe fn copy(&self, from: *const u8, to: *mut u8, len: usize, strides: [isize; 2]) {
-        // SAFETY: the caller vouches for both runs.
-        with_width!(self.width, N => unsafe { super::transfer::copy_strided::<N>(from, to, len, strides) });
     }
 }

@@ -2,17 +2,17 @@
 
 use std::{mem::MaybeUninit, ops::Range};
 
-use arrax_base::{Result, ensure};
-use fearless_simd::{prelude::*, u8x64};
+use arrax_base::{Layout, Result, Shape, ensure};
+use fearless_simd::{Simd, prelude::*, u8x64};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
     BLOCK, TASK_BYTES, packed,
-    transfer::{Action, Block, INDEXED, LISTED, Listed, Transfer, with_width},
+    transfer::{Action, Block, Listed, Transfer, with_width},
 };
 use crate::{
     Operand,
-    grid::{Grid, Plane},
+    driver::{Pitch, Space, Tiling, WIDE_BLOCK_BYTES, Walk, copy},
     isa::vectorized,
     memory::Scratch,
     pool,
@@ -38,23 +38,20 @@ pub(crate) unsafe fn compress(
     if out.layout.size() == 0 {
         return Ok(());
     }
-    let width = out.dtype.size();
-    let in_bytes = |stride: isize| stride.wrapping_mul(width as isize);
-    let (mut masked, mut subarray, mut axes) = (Grid::new(1), Grid::new(2), source.layout.axes());
-    axes.by_ref()
-        .take(mask.layout.rank())
-        .for_each(|(extent, stride)| masked.push(extent, |_| in_bytes(stride)));
-    for ((extent, stride), &out_stride) in axes.zip(&out.layout.strides()[1..]) {
-        subarray.push(extent, |operand| in_bytes([stride, out_stride][operand]));
-    }
-    let (elements, out_stride) = (subarray.size(), in_bytes(out.layout.strides()[0]));
-    let bytes = elements * width;
+    let (masked_shape, inner_shape) = source.layout.shape().split_at(mask.layout.rank());
+    let stride = |operand: Operand<'_>, axis| {
+        operand.layout.broadcast_stride(operand.layout.rank(), axis) * operand.dtype.size() as isize
+    };
+    let (mut masked, mut subarray) = (Space::new(masked_shape), Space::new(inner_shape));
+    let offsets = masked.add_counter(|axis| stride(source, axis));
+    masked.simplify(0..0);
+    subarray.add_strided(source.first(), |axis| stride(source, masked_shape.len() + axis));
+    subarray.add_strided(out.first(), |axis| stride(out, 1 + axis));
+    let transfer = Transfer::new(Action::Read, out.dtype, subarray);
+    let (bytes, out_stride) = (transfer.bytes(), stride(out, 0));
 
-    let packed =
-        [INDEXED, LISTED].iter().all(|&operand| subarray.steps_evenly(operand, width as isize));
-    if packed
-        && masked.steps_evenly(0, bytes as isize)
-        && out_stride == bytes as isize
+    if source.layout.is_contiguous()
+        && out.layout.is_contiguous()
         && matches!(bytes, 1 | 2 | 4 | 8 | 16)
     {
         bits.in_parts(bytes, &|words, selected| {
@@ -68,20 +65,21 @@ pub(crate) unsafe fn compress(
         return Ok(());
     }
 
-    let transfer = Transfer::new(Action::Read, source, out, &subarray);
-    let axes: SmallVec<[_; 4]> = masked.axes(0).collect();
     bits.in_parts(bytes, &|words, selected| {
         bits.positions(words, selected.start, &mut |first, positions| {
-            let mut offsets: SmallVec<[isize; BLOCK]> = smallvec![0; positions.len()];
-            for (axis, &(extent, stride)) in axes.iter().enumerate() {
-                peel_axis(positions, extent, axis + 1 == axes.len(), |pick, index| {
-                    offsets[pick] += index as isize * stride
+            let mut indexed: SmallVec<[isize; BLOCK]> = smallvec![0; positions.len()];
+            let indexed = &mut indexed[..];
+            for axis in masked.axes() {
+                let (stride, slowest) =
+                    (masked.stride(offsets, axis), axis + 1 == masked.axes().end);
+                peel_axis(positions, masked.extent(axis), slowest, |pick, index| {
+                    indexed[pick] += index as isize * stride
                 });
             }
-            let listed =
-                Listed::Rows(Plane::line(first as isize * out_stride, out_stride), offsets.len());
+            let start = std::ptr::null_mut::<u8>().wrapping_offset(first as isize * out_stride);
+            let listed = Listed::Rows(Pitch::row(out_stride).at(start), indexed.len());
             // SAFETY: the positions lie within the mask, and each part has its own rows of the output.
-            unsafe { transfer.apply(Block { indexed: &offsets, listed }, 0..elements) };
+            unsafe { transfer.apply(Block { indexed, listed }, 0..transfer.runs()) };
         });
     });
     Ok(())
@@ -149,15 +147,26 @@ impl Bits {
     ///
     /// The mask must be readable.
     unsafe fn pack(mask: Operand<'_>, expected: usize) -> Result<Self> {
-        let mut grid = Grid::new(1);
-        mask.layout.axes().for_each(|(extent, stride)| grid.push(extent, |_| stride));
-        let len = grid.size();
+        let len = mask.layout.size();
+        // SAFETY: the mask is readable.
+        let copied =
+            (!mask.layout.is_contiguous()).then(|| unsafe { row_major(mask) }).transpose()?;
+        let bytes = match len {
+            0 => &[],
+            // SAFETY: either is the whole mask, without gaps.
+            _ => unsafe {
+                std::slice::from_raw_parts(
+                    copied.as_ref().map_or(mask.first(), Scratch::as_ptr).cast_const(),
+                    len,
+                )
+            },
+        };
         let mut words = Scratch::new(len.div_ceil(WORD))?;
         let mut totals: SmallVec<_> = smallvec![0; len.div_ceil(WORD * PACKED_WORDS) + 1];
-        let groups = words.as_uninit().chunks_mut(PACKED_WORDS).zip(&mut totals[1..]);
-        pool::for_each_item(groups.enumerate(), |(group, (words, total))| {
-            // SAFETY: the grid is that of the mask, which has an element for the start of each word.
-            *total = unsafe { pack_words(mask, &grid, group * PACKED_WORDS * WORD, words) };
+        let groups =
+            bytes.chunks(WORD * PACKED_WORDS).zip(words.as_uninit().chunks_mut(PACKED_WORDS));
+        pool::for_each_item(groups.zip(&mut totals[1..]), |((bytes, words), total)| {
+            *total = vectorized!(simd => pack_bytes(simd, bytes, words));
         });
         (1..totals.len()).for_each(|group| totals[group] += totals[group - 1]);
         let count = totals[totals.len() - 1];
@@ -240,45 +249,34 @@ fn count_ones(words: &[u64]) -> usize {
     count
 }
 
-/// Packs the elements from `start` on into `words`, and counts the true ones.
-///
-/// # Safety
-///
-/// The mask must be readable, with `grid` for its layout.
-unsafe fn pack_words(
-    mask: Operand<'_>,
-    grid: &Grid,
-    start: usize,
-    words: &mut [MaybeUninit<u64>],
-) -> usize {
-    let end = grid.size().min(start + words.len() * WORD);
-    if grid.steps_evenly(0, 1) {
-        // SAFETY: the mask is contiguous, and reaches `end`.
-        return pack_bytes(
-            unsafe { std::slice::from_raw_parts(mask.first().add(start), end - start) },
-            words,
-        );
-    }
-    let mut bytes = Vec::with_capacity(end - start);
-    grid.tiles(start..end, usize::MAX, &mut |tile| {
-        let (plane, first) = (tile.plane(0), mask.first());
-        for row in 0..tile.rows {
-            // SAFETY: the tile lies within the mask.
-            bytes.extend(
-                (0..tile.columns)
-                    .map(|column| unsafe { first.offset(plane.at(row, column)).read() }),
-            );
-        }
+/// Copies a readable mask that is not empty.
+unsafe fn row_major(mask: Operand<'_>) -> Result<Scratch<u8>> {
+    let layout = &Layout::contiguous(Shape::from_slice(mask.layout.shape()));
+    let (bytes, mut space) = (Scratch::new(layout.size())?, Space::new(layout.shape()));
+    let operands =
+        [mask, Operand { data: bytes.as_ptr(), layout, ..mask }].map(|operand| space.add(&operand));
+    space.simplify(0..0);
+    let tiling = Tiling::in_order(&space, WIDE_BLOCK_BYTES);
+    let walk = Walk::new(&space, tiling, space.axes());
+    pool::for_each(walk.len(), &|task| {
+        walk.visit(task..task + 1, |starts, tile| {
+            let [from, to] =
+                operands.map(|operand| space.pitch(operand, &tiling).at(starts[operand]));
+            // SAFETY: the tile lies within both, and is this task's alone.
+            unsafe { copy(1, from, to, tile) };
+        });
     });
-    pack_bytes(&bytes, words)
+    Ok(bytes)
 }
 
-fn pack_bytes(bytes: &[u8], words: &mut [MaybeUninit<u64>]) -> usize {
+/// Packs bytes into words, and counts the true ones.
+#[inline(always)]
+fn pack_bytes(simd: impl Simd, bytes: &[u8], words: &mut [MaybeUninit<u64>]) -> usize {
     let ((whole, rest), mut count) = (bytes.as_chunks::<WORD>(), 0);
-    vectorized!(simd => for (word, bytes) in words.iter_mut().zip(whole) {
+    for (word, bytes) in words.iter_mut().zip(whole) {
         let bits = !u8x64::from_slice(simd, bytes).simd_eq(0).to_bitmask();
         count += word.write(bits).count_ones() as usize;
-    });
+    }
     if let Some(last) = words.get_mut(whole.len()) {
         let bits = rest.iter().rev().fold(0, |bits, &byte| bits << 1 | u64::from(byte != 0));
         count += last.write(bits).count_ones() as usize;

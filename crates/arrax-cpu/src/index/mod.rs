@@ -1,10 +1,11 @@
 //! Reads and writes the elements that integer arrays or masks pick out.
 //!
-//! Every kernel here works on blocks of *picks*. It first turns indices or mask bits into byte
-//! offsets, which are private and checked, and then moves the *subarray* that each offset names.
-//! So nothing that happens to the indices meanwhile can lead outside an operand.
+//! Each index, or true element of a mask, is a *pick* of a *subarray* of the *indexed* operand.
+//! The other operand, the *listed* one, has those subarrays in order. An index is read once, and
+//! checked before it is used, so nothing that happens to it meanwhile can lead out of bounds.
 
 mod combine;
+mod line;
 mod mask;
 mod packed;
 mod picks;
@@ -17,13 +18,15 @@ use arrax_base::{
     kernel::{Binary, Indexing},
 };
 
-pub(crate) use mask::{compress, nonzero};
-use picks::Picks;
-use transfer::{Action, Transfer};
-
+use self::{
+    line::Line,
+    picks::{Picks, check},
+    transfer::Action,
+};
 use crate::{Operand, pool};
+pub(crate) use mask::{compress, nonzero};
 
-/// The picks in a block. Their offsets stay in the first-level cache.
+/// The most picks whose offsets are listed at a time. They stay in the L1 cache.
 const BLOCK: usize = 512;
 
 /// The bytes that one task moves, counting each pick as [`PICK_BYTES`] at least.
@@ -44,23 +47,24 @@ pub(crate) unsafe fn gather(
     out: Operand<'_>,
 ) -> Result<()> {
     let (source, indices) = (inputs[0], &inputs[1..]);
-    // SAFETY: the caller vouches for the operands.
-    let (picks, subarray) = unsafe { Picks::new(indexing, source, indices, out)? };
-    let (count, elements, width) = (picks.count(), subarray.size(), out.dtype.size());
-    if count * elements == 0 {
-        return picks.check();
-    }
-    let transfer = Transfer::new(Action::Read, source, out, &subarray);
-    let piece = elements.min(TASK_BYTES / width);
-    let (pieces, group) = (elements.div_ceil(piece), TASK_BYTES / (piece * width).max(PICK_BYTES));
-    pool::for_each(count.div_ceil(group) * pieces, &|task| {
-        let (first, start) = (task / pieces * group, task % pieces * piece);
-        picks.blocks(first..count.min(first + group), &mut |block| {
-            // SAFETY: the block holds checked offsets, and each task has its own part of the output.
-            unsafe { transfer.apply(block, start..elements.min(start + piece)) }
+    // SAFETY: the caller vouches for the operands, and each task has its own part of the output.
+    unsafe {
+        if Line::gather_short(source, indices[0], out) {
+            return Ok(());
+        }
+        let Some(picks) = Picks::new(Action::Read, indexing, source, indices, out)? else {
+            return check(indexing, source, indices);
+        };
+        let (tiles, runs) = (picks.tiles(), picks.transfer.runs());
+        let tasks = picks.bytes().div_ceil(TASK_BYTES);
+        let (tile_step, run_step) = (tiles.div_ceil(tasks), runs.div_ceil(tasks.div_ceil(tiles)));
+        let pieces = runs.div_ceil(run_step);
+        pool::for_each(tiles.div_ceil(tile_step) * pieces, &|task| {
+            let (tile, run) = (task / pieces * tile_step, task % pieces * run_step);
+            picks.apply(tile..tiles.min(tile + tile_step), run..runs.min(run + run_step));
         });
-    });
-    picks.outcome()
+        picks.outcome()
+    }
 }
 
 /// Runs [`Kernel::Scatter`](arrax_base::kernel::Kernel::Scatter).
@@ -75,35 +79,31 @@ pub(crate) unsafe fn scatter(
     out: Operand<'_>,
 ) -> Result<()> {
     let (values, indices) = (inputs[0], &inputs[1..]);
-    // SAFETY: the caller vouches for the operands.
-    let (picks, subarray) = unsafe { Picks::new(indexing, out, indices, values)? };
-    picks.check()?;
-    let (count, elements) = (picks.count(), subarray.size());
-    if count == 0 || elements == 0 {
-        return Ok(());
-    }
-    let transfer =
-        Transfer::new(combine.map_or(Action::Write, Action::Combine), out, values, &subarray);
-    let bytes = elements * out.dtype.size();
-    let tasks = (count.saturating_mul(bytes.max(PICK_BYTES)) / TASK_BYTES).max(1);
-
-    // Each element of the output has one owner, who makes all its updates in order.
-    let (lanes, owners) = (picks.lanes(), tasks.min(pool::thread_count()));
-    if lanes >= owners || bytes < SHARED_SCATTER_BYTES {
-        let group = lanes.div_ceil(tasks) * (count / lanes);
-        pool::for_each(count.div_ceil(group), &|task| {
-            picks.blocks(task * group..count.min((task + 1) * group), &mut |block| {
-                // SAFETY: the block holds checked offsets, and lanes share no element.
-                unsafe { transfer.apply(block, 0..elements) }
+    // SAFETY: the caller vouches for the operands. Each element of the output belongs to one task,
+    // which makes all its updates in order.
+    unsafe {
+        check(indexing, out, indices)?;
+        let Some(picks) = Picks::new(
+            combine.map_or(Action::Write, Action::Combine),
+            indexing,
+            out,
+            indices,
+            values,
+        )?
+        else {
+            return Ok(());
+        };
+        let (tiles, slabs, tasks) =
+            (picks.tiles(), picks.slabs(), picks.bytes().div_ceil(TASK_BYTES));
+        let owners = tasks.min(pool::thread_count());
+        if slabs >= owners || picks.transfer.bytes() < SHARED_SCATTER_BYTES {
+            let step = slabs.div_ceil(tasks) * (tiles / slabs);
+            pool::for_each(tiles.div_ceil(step), &|task| {
+                picks.apply(task * step..tiles.min((task + 1) * step), 0..picks.transfer.runs());
             });
-        });
-    } else {
-        pool::for_each(owners, &|owner| {
-            picks.blocks(0..count, &mut |block| {
-                // SAFETY: the block holds checked offsets, and each offset has one owner.
-                unsafe { transfer.apply_share(block, owner, owners) }
-            });
-        });
+        } else {
+            pool::for_each(owners, &|owner| picks.apply_share(owner, owners));
+        }
+        picks.outcome()
     }
-    picks.outcome()
 }

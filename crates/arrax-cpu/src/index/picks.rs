@@ -1,4 +1,4 @@
-//! Turns index arrays into checked byte offsets.
+//! Walks index arrays, and hands what they pick to a [`Transfer`].
 
 use std::{
     mem::MaybeUninit,
@@ -7,215 +7,368 @@ use std::{
 };
 
 use arrax_base::{Result, Shape, bail, kernel::Indexing, layout::broadcast_into};
+use smallvec::SmallVec;
 
 use super::{
-    BLOCK, TASK_BYTES,
-    transfer::{Block, INDEXED, LISTED, Listed},
+    BLOCK, PICK_BYTES, TASK_BYTES,
+    line::{Line, LineLoop, Steps},
+    transfer::{Action, Block, INDEXED, LISTED, Listed, Transfer},
 };
 use crate::{
     Operand,
-    grid::{Grid, Tile},
+    driver::{Plane, Space, Tile, Tiling, Walk},
     isa::vectorized,
     pool,
 };
 
-/// The grid's operands from this one on are the index arrays.
+/// In the space of picks, the operands from this one on are the index arrays.
 const INDICES: usize = 2;
+
+/// A loop over fewer picks than this spends much of its time starting.
+const LONG: usize = 16;
 
 /// The subarrays that an [`Indexing`] picks: one for each index, in each *lane*, which is a point
 /// of the axes that come before the indices.
 pub(super) struct Picks<'a> {
-    grid: Grid,
-    lanes: usize,
-    axes: &'a [usize],
+    pub(super) transfer: Transfer,
+    /// The lanes and the indices. It counts bytes from the start of the two main operands.
+    space: Space,
+    tiling: Tiling,
+    /// A loop that needs no list of offsets, with the one index array that varies along a row.
+    line: Option<(LineLoop, usize)>,
+    indexing: Indexing<'a>,
     indexed: Operand<'a>,
     indices: &'a [Operand<'a>],
-    /// Whether the indices broadcast to an empty shape, so that none of them is used.
-    unused: bool,
     failed: AtomicBool,
 }
 
 impl<'a> Picks<'a> {
-    /// The picks from `indexed`, and the grid of one subarray. `listed` broadcasts to the shape of
+    /// The picks from `indexed`, unless they have no elements. `listed` broadcasts to the shape of
     /// all that is picked.
-    ///
-    /// # Safety
-    ///
-    /// The index arrays must be readable for as long as the picks live.
-    #[inline]
-    pub(super) unsafe fn new(
-        Indexing { axes, place }: Indexing<'a>,
+    pub(super) fn new(
+        action: Action,
+        indexing: Indexing<'a>,
         indexed: Operand<'a>,
         indices: &'a [Operand<'a>],
         listed: Operand<'_>,
-    ) -> Result<(Self, Grid)> {
-        let mut shape = Shape::new();
-        indices.iter().try_for_each(|array| broadcast_into(&mut shape, array.layout.shape()))?;
-        let (width, rank) =
-            (indexed.dtype.size() as isize, indexed.layout.rank() - axes.len() + shape.len());
-        let listed_stride = |axis| listed.layout.broadcast_stride(rank, axis).wrapping_mul(width);
-        let mut others = indexed.layout.axes().enumerate().filter(|(axis, _)| !axes.contains(axis));
-        let mut push_others = |grid: &mut Grid, listed_axes: Range<usize>| {
-            for (axis, (_, (extent, stride))) in listed_axes.zip(&mut others) {
-                grid.push(extent, |operand| match operand {
-                    INDEXED => stride.wrapping_mul(width),
-                    LISTED => listed_stride(axis),
-                    _ => 0,
-                });
-            }
-        };
-
-        let (mut grid, mut subarray) = (Grid::new(INDICES + indices.len()), Grid::new(2));
-        push_others(&mut grid, 0..place);
-        let lanes = grid.size();
-        for (axis, &extent) in shape.iter().enumerate() {
-            grid.push(extent, |operand| match operand {
-                INDEXED => 0,
-                LISTED => listed_stride(place + axis),
-                _ => indices[operand - INDICES].layout.broadcast_stride(shape.len(), axis),
-            });
+    ) -> Result<Option<Self>> {
+        let (Indexing { axes, place }, index_shape) = (indexing, common_shape(indices)?);
+        let others =
+            indexed.layout.permute((0..indexed.layout.rank()).filter(|axis| !axes.contains(axis)));
+        if others.size() == 0 || index_shape.contains(&0) {
+            return Ok(None);
         }
-        push_others(&mut subarray, place + shape.len()..rank);
-        let (unused, failed) = (shape.contains(&0), AtomicBool::new(false));
-        Ok((Self { grid, lanes, axes, indexed, indices, unused, failed }, subarray))
+        let (lane_shape, inner_shape) = others.shape().split_at(place);
+        let shape: Shape = lane_shape.iter().chain(&index_shape).copied().collect();
+        let (width, rank) = (indexed.dtype.size() as isize, shape.len() + inner_shape.len());
+        let indexed_stride = |axis| others.broadcast_stride(others.rank(), axis) * width;
+        let listed_stride = |axis| listed.layout.broadcast_stride(rank, axis) * width;
+
+        let mut subarray = Space::new(inner_shape);
+        subarray.add_strided(indexed.first(), |axis| indexed_stride(place + axis));
+        subarray.add_strided(listed.first(), |axis| listed_stride(shape.len() + axis));
+        let transfer = Transfer::new(action, indexed.dtype, subarray);
+
+        let mut space = Space::new(&shape);
+        space.add_counter(|axis| if axis < place { indexed_stride(axis) } else { 0 });
+        space.add_counter(listed_stride);
+        indices.iter().for_each(|array| _ = space.add(array));
+        // A gather may go in any order. Updates keep to row-major order, and so do their tiles.
+        let reads = matches!(action, Action::Read);
+        space.simplify(if reads { LISTED..INDICES } else { 0..0 });
+        let cols = space.first_long(space.axes(), |_| {
+            if reads && transfer.bytes() <= PICK_BYTES { LONG } else { 0 }
+        });
+        let rows = space.axes().find(|&axis| Some(axis) != cols);
+
+        let mut varying =
+            (0..indices.len()).filter(|array| space.stride(INDICES + array, cols) != 0);
+        let array = varying.next().unwrap_or(0);
+        let suits_line = varying.next().is_none() && space.extent(cols) >= LONG;
+        let line = transfer.line_loop().filter(|_| suits_line).map(|line| (line, array));
+        let len = (TASK_BYTES / transfer.bytes().max(PICK_BYTES))
+            .clamp(1, if line.is_some() { 8 * BLOCK } else { BLOCK });
+        let tiling = match cols {
+            Some(1..) => Tiling::new(&space, rows, cols, (len / space.extent(rows)).max(LONG), len),
+            _ => Tiling::in_order(&space, len),
+        };
+        Ok(Some(Self {
+            transfer,
+            space,
+            tiling,
+            line,
+            indexing,
+            indexed,
+            indices,
+            failed: AtomicBool::new(false),
+        }))
     }
 
-    pub(super) fn count(&self) -> usize {
-        self.grid.size()
+    fn walk(&self) -> Walk<'_> {
+        Walk::new(&self.space, self.tiling, self.space.axes())
     }
 
-    pub(super) fn lanes(&self) -> usize {
-        self.lanes
+    pub(super) fn tiles(&self) -> usize {
+        self.walk().len()
     }
 
-    /// Visits a range of picks in order. A bad index stops the visits and is left for [`Self::outcome`].
-    pub(super) fn blocks(&self, picks: Range<usize>, visit: &mut dyn FnMut(Block<'_>)) {
-        let mut buffer = [MaybeUninit::uninit(); BLOCK];
-        self.grid.tiles(picks, BLOCK, &mut |tile| {
-            if self.failed.load(Relaxed) {
-                return;
-            }
-            match vectorized!(_ => self.locate(tile, &mut buffer[..tile.len()])) {
-                true => {
-                    // SAFETY: `locate` wrote an offset for each point of the tile.
-                    let offsets = unsafe { buffer[..tile.len()].assume_init_ref() };
-                    visit(Block {
-                        indexed: offsets,
-                        listed: Listed::Rows(tile.plane(LISTED), tile.columns),
-                    });
+    /// A measure of the whole work.
+    pub(super) fn bytes(&self) -> usize {
+        let picks = self.space.axes().map(|axis| self.space.extent(axis));
+        picks.fold(self.transfer.bytes().max(PICK_BYTES), usize::saturating_mul)
+    }
+
+    /// Into how many equal ranges the tiles of a scatter fall, such that no two share a lane.
+    pub(super) fn slabs(&self) -> usize {
+        let lane_axes = self.space.axes().filter(|&axis| self.space.stride(INDEXED, axis) != 0);
+        Walk::new(&self.space, self.tiling, lane_axes).len()
+    }
+
+    /// Acts on some runs of the subarrays of some tiles. A bad index is left for [`Self::outcome`].
+    ///
+    /// # Safety
+    ///
+    /// The operands must be valid, and no other thread may touch what is written.
+    pub(super) unsafe fn apply(&self, tiles: Range<usize>, runs: Range<usize>) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match self.line {
+                Some((line, array)) => {
+                    self.visit(tiles, &mut |starts, tile| self.follow(line, array, starts, tile))
                 }
-                false => self.failed.store(true, Relaxed),
+                None => self.blocks(tiles, &|block| self.transfer.apply(block, runs.clone())),
+            }
+        }
+    }
+
+    /// Acts on all the subarrays that belong to one of several owners.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::apply`], but the other owners may be at work.
+    pub(super) unsafe fn apply_share(&self, owner: usize, owners: usize) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.blocks(0..self.tiles(), &|block| self.transfer.apply_share(block, owner, owners))
+        }
+    }
+
+    /// Visits tiles until one has a bad index.
+    fn visit(&self, tiles: Range<usize>, act: &mut dyn FnMut(&[*mut u8], Tile) -> bool) {
+        self.walk().visit(tiles, |starts, tile| {
+            if !self.failed.load(Relaxed) && !act(starts, tile) {
+                self.failed.store(true, Relaxed);
             }
         });
     }
 
-    /// Writes the offset of each pick of a tile, and tells whether all the indices were in range.
-    #[inline(always)]
-    fn locate(&self, tile: &Tile<'_>, offsets: &mut [MaybeUninit<isize>]) -> bool {
-        let (lanes, width) = (tile.plane(INDEXED), self.indexed.dtype.size() as isize);
-        for (row, offsets) in offsets.chunks_mut(tile.columns).enumerate() {
-            for (column, offset) in offsets.iter_mut().enumerate() {
-                offset.write(lanes.at(row, column));
-            }
-        }
-        // SAFETY: they have just been written.
-        let offsets = unsafe { offsets.assume_init_mut() };
-        let mut faults = 0;
-        for (array, (indices, &axis)) in self.indices.iter().zip(self.axes).enumerate() {
-            let (plane, first) = (tile.plane(INDICES + array), indices.first().cast::<i64>());
-            let extent = self.indexed.layout.shape()[axis] as i64;
-            let stride = self.indexed.layout.strides()[axis].wrapping_mul(width);
-            let mut step = |index| {
-                let (index, fault) = wrap(index, extent);
-                faults |= fault;
-                (index as isize).wrapping_mul(stride)
-            };
-            for (row, offsets) in offsets.chunks_mut(tile.columns).enumerate() {
-                // SAFETY: the tile lies within the index array.
-                let read = |at: isize| unsafe { first.offset(plane.at(row, 0) + at).read() };
-                match plane.column_stride {
-                    0 => {
-                        let step = step(read(0));
-                        offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_add(step));
-                    }
-                    spacing => {
-                        // The compiler makes a vectorised copy of this loop for a spacing of 1.
-                        for (column, offset) in offsets.iter_mut().enumerate() {
-                            *offset = offset.wrapping_add(step(read(column as isize * spacing)));
-                        }
-                    }
-                }
-            }
-        }
-        faults >= 0
+    fn plane(&self, operand: usize, starts: &[*mut u8]) -> Plane {
+        self.space.pitch(operand, &self.tiling).at(starts[operand])
     }
 
-    /// The error for any bad index that [`Self::blocks`] met.
-    pub(super) fn outcome(&self) -> Result<()> {
+    /// The extent and the byte stride of the axis that an array indexes.
+    fn axis(&self, array: usize) -> (i64, isize) {
+        let (Operand { layout, dtype, .. }, axis) = (self.indexed, self.indexing.axes[array]);
+        (layout.shape()[axis] as i64, layout.strides()[axis].wrapping_mul(dtype.size() as isize))
+    }
+
+    /// Runs each row of a tile as a line along which only one index array varies.
+    unsafe fn follow(&self, act: LineLoop, varying: usize, starts: &[*mut u8], tile: Tile) -> bool {
+        let planes: SmallVec<[_; 6]> =
+            (0..starts.len()).map(|operand| self.plane(operand, starts)).collect();
+        let (origins, axis) = (self.transfer.origins(), self.axis(varying));
+        (0..tile.rows).all(|row| {
+            let steps = |operand: usize| Steps(planes[operand].row(row), planes[operand].pitch.col);
+            let [mut indexed, listed] = [INDEXED, LISTED].map(|operand| {
+                Steps(origins[operand].wrapping_add(steps(operand).0.addr()), steps(operand).1)
+            });
+            for array in (0..self.indices.len()).filter(|&array| array != varying) {
+                let (extent, stride) = self.axis(array);
+                // SAFETY: the tile lies within the index array.
+                let index = wrap(unsafe { steps(INDICES + array).0.cast::<i64>().read() }, extent);
+                if fault(index, extent) < 0 {
+                    return false;
+                }
+                indexed.0 = indexed.0.wrapping_offset(index as isize * stride);
+            }
+            // SAFETY: the line is a row of the tile, and the other indices are in range.
+            unsafe {
+                act(&Line {
+                    indexed,
+                    listed,
+                    indices: steps(INDICES + varying),
+                    len: tile.cols,
+                    axis,
+                })
+            }
+        })
+    }
+
+    /// Visits each of some tiles as a list of checked offsets.
+    unsafe fn blocks(&self, tiles: Range<usize>, act: &dyn Fn(Block<'_>)) {
+        let mut buffer = [MaybeUninit::uninit(); BLOCK];
+        self.visit(tiles, &mut |starts, tile| {
+            let room = &mut buffer[..tile.len()];
+            let offsets =
+                vectorized!(_ => lane_offsets(self.plane(INDEXED, starts), tile.cols, room));
+            let valid = (0..self.indices.len()).all(|array| {
+                let (plane, axis) = (self.plane(INDICES + array, starts), self.axis(array));
+                // SAFETY: the tile lies within the index array.
+                vectorized!(_ => unsafe { add_offsets(plane, tile.cols, axis, offsets) })
+            });
+            if valid {
+                act(Block {
+                    indexed: offsets,
+                    listed: Listed::Rows(self.plane(LISTED, starts), tile.cols),
+                });
+            }
+            valid
+        });
+    }
+
+    /// The error for any bad index that was met.
+    ///
+    /// # Safety
+    ///
+    /// The index arrays must be readable.
+    pub(super) unsafe fn outcome(&self) -> Result<()> {
         if self.failed.load(Relaxed) {
-            self.check()?;
+            // SAFETY: as the caller promises.
+            unsafe { check(self.indexing, self.indexed, self.indices)? };
             bail!(Runtime, "the indices changed while they were being read");
         }
         Ok(())
     }
-
-    /// Refuses the first index that is out of range, in the first array that has one.
-    pub(super) fn check(&self) -> Result<()> {
-        if self.unused {
-            return Ok(());
-        }
-        for (indices, &axis) in self.indices.iter().zip(self.axes) {
-            let extent = self.indexed.layout.shape()[axis];
-            // SAFETY: the index arrays are readable.
-            if let Some(index) = unsafe { first_outside(indices, extent as i64) } {
-                bail!(Index, "index {index} is out of bounds for axis {axis} with size {extent}");
-            }
-        }
-        Ok(())
-    }
 }
 
-/// An index counted from the start, and a number that is negative if it is out of range.
+fn common_shape(indices: &[Operand<'_>]) -> Result<Shape> {
+    let mut shape = Shape::new();
+    indices.iter().try_for_each(|array| broadcast_into(&mut shape, array.layout.shape()))?;
+    Ok(shape)
+}
+
+/// An index counted from the start.
 #[inline(always)]
-fn wrap(index: i64, extent: i64) -> (i64, i64) {
-    let index = if index < 0 { index + extent } else { index };
-    (index, index | (extent - 1).wrapping_sub(index))
+fn wrap(index: i64, extent: i64) -> i64 {
+    index + (index >> 63 & extent)
 }
 
-/// The first index of a non-empty array that is out of range.
+/// A number that is negative just if a wrapped index is out of range.
+#[inline(always)]
+fn fault(index: i64, extent: i64) -> i64 {
+    index | (extent - 1).wrapping_sub(index)
+}
+
+#[inline(always)]
+fn lane_offsets(lanes: Plane, cols: usize, room: &mut [MaybeUninit<isize>]) -> &mut [isize] {
+    for (row, room) in room.chunks_mut(cols).enumerate() {
+        for (col, offset) in room.iter_mut().enumerate() {
+            offset.write(lanes.element::<u8>(row, col).addr() as isize);
+        }
+    }
+    // SAFETY: every offset has been written.
+    unsafe { room.assume_init_mut() }
+}
+
+/// Adds what a tile of indices contributes to each offset, and tells whether all are in range.
+#[inline(always)]
+unsafe fn add_offsets(
+    indices: Plane,
+    cols: usize,
+    (extent, stride): (i64, isize),
+    offsets: &mut [isize],
+) -> bool {
+    let mut faults = 0;
+    for (row, offsets) in offsets.chunks_mut(cols).enumerate() {
+        let mut add = |pitch: isize| {
+            for (col, offset) in offsets.iter_mut().enumerate() {
+                // SAFETY: the caller vouches for the tile.
+                let index = wrap(
+                    unsafe { indices.row(row).offset(col as isize * pitch).cast::<i64>().read() },
+                    extent,
+                );
+                faults |= fault(index, extent);
+                *offset = offset.wrapping_add((index as isize).wrapping_mul(stride));
+            }
+        };
+        // Constants let the compiler vectorise.
+        match indices.pitch.col {
+            0 => add(0),
+            8 => add(8),
+            pitch => add(pitch),
+        }
+    }
+    faults >= 0
+}
+
+/// Refuses the first index that is out of range, in the first array that has one.
 ///
 /// # Safety
 ///
-/// The array must be readable.
-unsafe fn first_outside(indices: &Operand<'_>, extent: i64) -> Option<i64> {
-    let mut grid = Grid::new(1);
-    let moving = indices.layout.axes().filter(|&(_, stride)| stride != 0);
-    moving.for_each(|(extent, stride)| grid.push(extent, |_| stride));
-    // SAFETY: only offsets of the array's own elements are passed.
-    let read = |at: isize| unsafe { indices.first().cast::<i64>().offset(at).read() };
+/// The index arrays must be readable.
+pub(super) unsafe fn check(
+    indexing: Indexing<'_>,
+    indexed: Operand<'_>,
+    indices: &[Operand<'_>],
+) -> Result<()> {
+    // An empty array leaves no use for the others, and NumPy does not look at them.
+    if indices.iter().any(|array| array.layout.size() == 0) {
+        return Ok(());
+    }
+    for (array, &axis) in indices.iter().zip(indexing.axes) {
+        let (extent, layout) =
+            (indexed.layout.shape()[axis] as i64, &array.layout.clone().without_repeats());
+        // SAFETY: the layout names elements of the array.
+        unsafe {
+            if all_in_range(&Operand { layout, ..*array }, extent) {
+                continue;
+            }
+            let mut all =
+                layout.positions().map(|position| array.data.cast::<i64>().add(position).read());
+            if let Some(index) = all.find(|&index| fault(wrap(index, extent), extent) < 0) {
+                bail!(Index, "index {index} is out of bounds for axis {axis} with size {extent}");
+            }
+        }
+    }
+    Ok(())
+}
 
-    let (size, group, failed) =
-        (grid.size(), 2 * TASK_BYTES / size_of::<i64>(), AtomicBool::new(false));
-    pool::for_each(size.div_ceil(group), &|task| {
-        grid.tiles(task * group..size.min((task + 1) * group), group, &mut |tile| {
-            let (plane, mut faults) = (tile.plane(0), 0);
-            vectorized!(_ => for row in 0..tile.rows {
-                for column in 0..tile.columns {
-                    faults |= wrap(read(plane.at(row, column)), extent).1;
-                }
+unsafe fn all_in_range(indices: &Operand<'_>, extent: i64) -> bool {
+    #[inline(always)]
+    unsafe fn faults(plane: Plane, tile: Tile, extent: i64, pitch: isize) -> i64 {
+        let mut faults = 0;
+        for row in 0..tile.rows {
+            for col in 0..tile.cols as isize {
+                // SAFETY: the caller vouches for the tile.
+                faults |= fault(
+                    wrap(
+                        unsafe { plane.row(row).offset(col * pitch).cast::<i64>().read() },
+                        extent,
+                    ),
+                    extent,
+                );
+            }
+        }
+        faults
+    }
+
+    let mut space = Space::new(indices.layout.shape());
+    let array = space.add(indices);
+    space.simplify(array..array + 1);
+    let (tiling, valid) =
+        (Tiling::in_order(&space, 2 * TASK_BYTES / size_of::<i64>()), AtomicBool::new(true));
+    let (walk, pitch) = (Walk::new(&space, tiling, space.axes()), space.pitch(array, &tiling));
+    pool::for_each(walk.len(), &|task| {
+        walk.visit(task..task + 1, |starts, tile| {
+            let plane = pitch.at(starts[array]);
+            // SAFETY: the tile lies within the array.
+            let faults = vectorized!(_ => unsafe {
+                if pitch.col == 8 { faults(plane, tile, extent, 8) } else { faults(plane, tile, extent, pitch.col) }
             });
             if faults < 0 {
-                failed.store(true, Relaxed);
+                valid.store(false, Relaxed);
             }
         });
     });
-    if !failed.into_inner() {
-        return None;
-    }
-    let origin = indices.layout.offset() as isize;
-    let distinct = indices.layout.clone().without_repeats();
-    distinct
-        .positions()
-        .map(|at| read(at as isize - origin))
-        .find(|&index| wrap(index, extent).1 < 0)
+    valid.into_inner()
 }

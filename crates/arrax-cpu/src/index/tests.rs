@@ -66,6 +66,9 @@ impl Case {
             Self::new(rng, vec![3, 40_000], vec![0], 0, &[2]),
             Self::new(rng, vec![9000, 5], vec![1], 1, &[3]),
             Self::new(rng, vec![50, 60], vec![0, 1], 0, &[40, 700]),
+            Self::new(rng, vec![200_000], vec![0], 0, &[9000]),
+            Self::new(rng, vec![40, 30, 9], vec![1], 1, &[90]),
+            Self::new(rng, vec![7, 5, 9], vec![2], 2, &[3, 600]),
         ];
         for _ in 0..300 {
             let shape = rng.shape(1..5, &[1, 2, 3, 4, 7, 18]);
@@ -73,7 +76,7 @@ impl Case {
             let axes: Vec<_> =
                 (0..shape.len()).filter(|&axis| axis == sure || rng.below(3) == 0).collect();
             let (place, index_shape) =
-                (rng.below(shape.len() - axes.len() + 1), rng.shape(0..3, &[0, 1, 2, 3, 3, 5, 9]));
+                (rng.below(shape.len() - axes.len() + 1), rng.shape(0..3, &[0, 1, 2, 3, 3, 5, 19]));
             cases.push(Self::new(rng, shape, axes, place, &index_shape));
         }
         cases

@@ -2,18 +2,21 @@
 
 use std::ops::Range;
 
-use arrax_base::kernel::Binary;
+use arrax_base::{DType, kernel::Binary};
 
-use super::{BLOCK, combine::Combiner};
+use super::{
+    BLOCK, TASK_BYTES,
+    combine::Combiner,
+    line::{Line, LineLoop},
+};
 use crate::{
-    Operand,
-    grid::{Grid, Plane},
+    driver::{Pitch, Plane, Space, Tile, Tiling, Walk, copy},
     memory::{CACHE_LINE, prefetch},
 };
 
-/// In a grid, the operand that is picked from or updated.
+/// In a space, the operand that is picked from or updated.
 pub(super) const INDEXED: usize = 0;
-/// In a grid, the operand that lists what is picked.
+/// In a space, the operand that lists what is picked.
 pub(super) const LISTED: usize = 1;
 
 /// Runs shorter than this are moved one element at a time, across all the picks of a block.
@@ -31,7 +34,7 @@ pub(super) struct Block<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Listed<'a> {
-    /// The picks fill rows of so many columns.
+    /// The picks fill rows of so many columns, in a plane that starts from address 0.
     Rows(Plane, usize),
     Each(&'a [isize]),
 }
@@ -44,7 +47,7 @@ impl Block<'_> {
             Listed::Rows(plane, columns) => {
                 for (row, offsets) in self.indexed.chunks(columns).enumerate() {
                     for (column, &offset) in offsets.iter().enumerate() {
-                        visit(offset, plane.at(row, column));
+                        visit(offset, plane.element::<u8>(row, column).addr() as isize);
                     }
                 }
             }
@@ -108,6 +111,15 @@ impl Run {
         }
     }
 
+    /// The run as one row of each operand.
+    #[inline(always)]
+    pub(super) fn planes(self) -> [Plane; 2] {
+        [
+            Pitch::row(self.strides[INDEXED]).at(self.indexed),
+            Pitch::row(self.strides[LISTED]).at(self.listed),
+        ]
+    }
+
     /// The source and the destination of a copy, which is from the indexed operand if `READ`.
     #[inline(always)]
     fn ends<const READ: bool>(self) -> (*const u8, *mut u8) {
@@ -115,49 +127,86 @@ impl Run {
     }
 }
 
-/// One [`Action`] between two operands.
-pub(super) struct Transfer<'a> {
-    indexed: Operand<'a>,
-    listed: Operand<'a>,
-    subarray: &'a Grid,
+/// One [`Action`] on subarrays of one shape.
+pub(super) struct Transfer {
+    /// The subarray at offset 0 of both operands.
+    subarray: Space,
+    /// Cuts the subarray into runs.
+    tiling: Tiling,
+    width: usize,
+    /// Whether the runs are contiguous in both operands.
+    packed: bool,
     reads: bool,
     combiner: Option<Combiner>,
 }
 
-impl<'a> Transfer<'a> {
-    pub(super) fn new(
-        action: Action,
-        indexed: Operand<'a>,
-        listed: Operand<'a>,
-        subarray: &'a Grid,
-    ) -> Self {
+impl Transfer {
+    /// The subarray has the [`INDEXED`] and the [`LISTED`] operand, and is not empty.
+    pub(super) fn new(action: Action, dtype: DType, mut subarray: Space) -> Self {
         let combiner = match action {
-            Action::Combine(function) => Some(Combiner::new(function, indexed.dtype)),
+            Action::Combine(function) => Some(Combiner::new(function, dtype)),
             Action::Read | Action::Write => None,
         };
-        Self { indexed, listed, subarray, reads: matches!(action, Action::Read), combiner }
+        subarray.simplify(INDEXED..LISTED + 1);
+        let (cols, width) = (subarray.axes().next(), dtype.size());
+        let packed = cols.is_none()
+            || [INDEXED, LISTED].map(|operand| subarray.stride(operand, cols))
+                == [width as isize; 2];
+        let whole = packed && combiner.is_none() || subarray.extent(cols) >= SHORT_RUN;
+        let len = if whole { TASK_BYTES / width } else { 1 };
+        let tiling = Tiling::new(&subarray, None, cols, len, len);
+        Self { subarray, tiling, width, packed, reads: matches!(action, Action::Read), combiner }
     }
 
-    /// Acts on a range of the elements of each subarray. Each element sees the picks in order.
+    fn walk(&self) -> Walk<'_> {
+        Walk::new(&self.subarray, self.tiling, self.subarray.axes())
+    }
+
+    /// The runs in a subarray.
+    pub(super) fn runs(&self) -> usize {
+        self.walk().len()
+    }
+
+    /// The bytes in a subarray.
+    pub(super) fn bytes(&self) -> usize {
+        self.subarray.axes().map(|axis| self.subarray.extent(axis)).product::<usize>() * self.width
+    }
+
+    /// The address of offset 0 in each operand.
+    pub(super) fn origins(&self) -> &[*mut u8] {
+        self.subarray.starts()
+    }
+
+    /// Whether a subarray is contiguous in both operands.
+    fn is_packed(&self) -> bool {
+        self.packed && self.subarray.axes().len() <= 1
+    }
+
+    /// A loop for the action, if a subarray can pass for a single element.
+    pub(super) fn line_loop(&self) -> Option<LineLoop> {
+        match &self.combiner {
+            Some(combiner) => combiner.line_loop().filter(|_| self.bytes() == self.width),
+            None => Line::copier(self.reads, self.bytes()).filter(|_| self.is_packed()),
+        }
+    }
+
+    /// Acts on some runs of each subarray. Each element sees the picks in order.
     ///
     /// # Safety
     ///
     /// The block must name subarrays of the operands, and no other thread may touch what is written.
-    pub(super) unsafe fn apply(&self, block: Block<'_>, elements: Range<usize>) {
-        self.subarray.tiles(elements, usize::MAX, &mut |tile| {
-            let (indexed, listed) = (tile.plane(INDEXED), tile.plane(LISTED));
-            let run = |row, column, len| Run {
-                indexed: self.indexed.first().wrapping_offset(indexed.at(row, column)),
-                listed: self.listed.first().wrapping_offset(listed.at(row, column)),
-                len,
-                strides: [indexed.column_stride, listed.column_stride],
-            };
-            let packed = self.combiner.is_none() && self.is_packed(run(0, 0, 0));
-            let len = if packed || tile.columns >= SHORT_RUN { tile.columns } else { 1 };
-            for row in 0..tile.rows {
-                for column in (0..tile.columns).step_by(len) {
-                    // SAFETY: the run lies within each subarray of the block.
-                    unsafe { self.apply_run(block, run(row, column, len)) };
+    pub(super) unsafe fn apply(&self, block: Block<'_>, runs: Range<usize>) {
+        let strides =
+            [INDEXED, LISTED].map(|operand| self.subarray.stride(operand, self.tiling.cols));
+        self.walk().visit(runs, |starts, tile| {
+            let run =
+                Run { indexed: starts[INDEXED], listed: starts[LISTED], len: tile.cols, strides };
+            // SAFETY: the run lies within each subarray of the block.
+            unsafe {
+                match &self.combiner {
+                    Some(combiner) => combiner.apply(block, run),
+                    None if self.reads => copy_runs::<true>(block, run, self.width, self.packed),
+                    None => copy_runs::<false>(block, run, self.width, self.packed),
                 }
             }
         });
@@ -178,26 +227,7 @@ impl<'a> Transfer<'a> {
         });
         let own = Block { indexed: &own_indexed[..count], listed: Listed::Each(&own_listed) };
         // SAFETY: the picks are from the caller's block, and no other owner has their offsets.
-        unsafe { self.apply(own, 0..self.subarray.size()) };
-    }
-
-    fn is_packed(&self, run: Run) -> bool {
-        run.strides == [self.indexed.dtype.size() as isize; 2]
-    }
-
-    /// # Safety
-    ///
-    /// The run must lie within each subarray of the block.
-    unsafe fn apply_run(&self, block: Block<'_>, run: Run) {
-        let (width, packed) = (self.indexed.dtype.size(), self.is_packed(run));
-        // SAFETY: the caller vouches for every address that these are given.
-        unsafe {
-            match &self.combiner {
-                Some(combiner) => combiner.apply(block, run),
-                None if self.reads => copy::<true>(block, run, width, packed),
-                None => copy::<false>(block, run, width, packed),
-            }
-        }
+        unsafe { self.apply(own, 0..self.runs()) };
     }
 }
 
@@ -206,25 +236,22 @@ impl<'a> Transfer<'a> {
 /// # Safety
 ///
 /// The run must lie within each subarray of the block.
-unsafe fn copy<const READ: bool>(block: Block<'_>, run: Run, width: usize, packed: bool) {
+unsafe fn copy_runs<const READ: bool>(block: Block<'_>, run: Run, width: usize, packed: bool) {
     let bytes = run.len * width;
     // SAFETY: each arm copies exactly the bytes of the run.
     unsafe {
         match bytes {
-            _ if !packed && run.len > 1 => {
-                let strides =
-                    if READ { run.strides } else { [run.strides[LISTED], run.strides[INDEXED]] };
-                with_width!(width, N => block.for_each(|indexed, listed| {
-                    let (from, to) = run.at(indexed, listed).ends::<READ>();
-                    copy_strided::<N>(from, to, run.len, strides);
-                }));
-            }
+            _ if !packed && run.len > 1 => block.for_each(|indexed, listed| {
+                let [indexed, listed] = run.at(indexed, listed).planes();
+                let (from, to) = if READ { (indexed, listed) } else { (listed, indexed) };
+                copy(width, from, to, Tile::row(run.len));
+            }),
             1 | 2 | 4 | 8 | 16 => with_width!(bytes, N => copy_short::<N, READ>(block, run, N)),
-            ..4 => copy_short::<2, READ>(block, run, bytes),
-            ..8 => copy_short::<4, READ>(block, run, bytes),
-            ..16 => copy_short::<8, READ>(block, run, bytes),
-            ..=32 => copy_short::<16, READ>(block, run, bytes),
-            ..=64 => copy_short::<32, READ>(block, run, bytes),
+            3 => copy_short::<2, READ>(block, run, bytes),
+            5..8 => copy_short::<4, READ>(block, run, bytes),
+            9..16 => copy_short::<8, READ>(block, run, bytes),
+            17..=32 => copy_short::<16, READ>(block, run, bytes),
+            33..=64 => copy_short::<32, READ>(block, run, bytes),
             _ => block.for_each_prefetched(run, width, |run| {
                 let (from, to) = run.ends::<READ>();
                 to.copy_from_nonoverlapping(from, bytes);
@@ -246,23 +273,6 @@ unsafe fn copy_short<const N: usize, const READ: bool>(block: Block<'_>, run: Ru
             }
         }
     });
-}
-
-/// Copies `len` elements of `N` bytes, given the byte strides of the source and the destination.
-#[inline(always)]
-pub(super) unsafe fn copy_strided<const N: usize>(
-    from: *const u8,
-    to: *mut u8,
-    len: usize,
-    [from_stride, to_stride]: [isize; 2],
-) {
-    for index in 0..len as isize {
-        // SAFETY: the caller vouches for both runs.
-        unsafe {
-            to.offset(index * to_stride)
-                .copy_from_nonoverlapping(from.offset(index * from_stride), N)
-        };
-    }
 }
 
 /// Evaluates an expression with a constant bound to the size of an element.

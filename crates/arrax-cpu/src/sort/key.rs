@@ -176,3 +176,23 @@ macro_rules! complex_bits {
 }
 
 complex_bits!(i32: i64, i64: i128);
+
+/// Evaluates one expression for real dtypes and another for complex ones, with a type alias bound
+/// to the [`Bits`] of an element.
+macro_rules! with_bits {
+    ($dtype:expr, $T:ident => $real:expr, $complex:expr) => {
+        match ($dtype, $dtype.size()) {
+            (arrax_base::DType::Complex64, _) => with_bits!(@as [i32; 2], $T => $complex),
+            (arrax_base::DType::Complex128, _) => with_bits!(@as [i64; 2], $T => $complex),
+            (_, 1) => with_bits!(@as i8, $T => $real),
+            (_, 2) => with_bits!(@as i16, $T => $real),
+            (_, 4) => with_bits!(@as i32, $T => $real),
+            _ => with_bits!(@as i64, $T => $real),
+        }
+    };
+    (@as $bits:ty, $T:ident => $body:expr) => {{
+        type $T = $bits;
+        $body
+    }};
+}
+pub(super) use with_bits;

@@ -61,22 +61,49 @@ impl<T: Copy> Lane<T> {
             .then(|| unsafe { std::slice::from_raw_parts_mut(self.first.cast(), len) })
     }
 
-    /// Fills the lane with `element(index)`, on threads if it is long.
+    /// The elements from `start` on, and `len` of them at most.
+    #[inline(always)]
+    pub(super) fn part(self, start: usize, len: usize) -> Self {
+        Self {
+            first: self.first.wrapping_offset(start as isize * self.stride),
+            len: len.min(self.len - start),
+            ..self
+        }
+    }
+
+    /// Fills the lane from the first of some keys and their positions, on threads if it is long.
     ///
     /// # Safety
     ///
     /// The lane must be writable.
     #[inline(always)]
-    pub(super) unsafe fn fill(self, element: impl Fn(usize) -> T + Copy + Sync) {
-        pool::for_each(self.len.div_ceil(CHUNK), &|chunk| {
-            vectorized!(_ => {
-                // Copies that no write can alias stay in registers.
-                let (lane, element) = (self, element);
-                for index in chunk * CHUNK..lane.len.min((chunk + 1) * CHUNK) {
-                    // SAFETY: the index is within the lane, and in this task's chunk alone.
-                    unsafe { lane.write(index, element(index)) };
+    pub(super) unsafe fn fill<K: Key>(
+        self,
+        keys: &[K],
+        element: impl Fn(K, usize) -> T + Copy + Sync,
+    ) {
+        #[inline(always)]
+        unsafe fn pass<K: Key, T: Copy>(
+            lane: Lane<T>,
+            keys: &[K],
+            start: usize,
+            element: impl Fn(K, usize) -> T,
+        ) {
+            for (index, &key) in keys.iter().enumerate() {
+                // SAFETY: the caller vouches for the lane, which is as long as the keys.
+                unsafe { lane.write(index, element(key, start + index)) };
+            }
+        }
+
+        pool::for_each_item(keys[..self.len].chunks(CHUNK).enumerate(), |(chunk, keys)| {
+            let (start, lane) = (chunk * CHUNK, self.part(chunk * CHUNK, CHUNK));
+            // SAFETY: each chunk of keys has its own part of the lane.
+            unsafe {
+                match lane.stride {
+                    1 => vectorized!(_ => pass(Self { stride: 1, ..lane }, keys, start, element)),
+                    _ => pass(lane, keys, start, element),
                 }
-            });
+            }
         });
     }
 
@@ -91,24 +118,37 @@ impl<T: Copy> Lane<T> {
         room: &mut [MaybeUninit<K>],
         key: impl Fn(T) -> K + Copy + Sync,
     ) -> (&mut [K], Bounds<K>) {
+        #[inline(always)]
+        unsafe fn pass<K: Key, T: Copy>(
+            lane: Lane<T>,
+            room: &mut [MaybeUninit<K>],
+            key: impl Fn(T) -> K,
+        ) -> Bounds<K> {
+            let mut bounds = Bounds::EMPTY;
+            for (index, slot) in room.iter_mut().enumerate() {
+                // SAFETY: the caller vouches for the lane, which is as long as the room.
+                bounds = bounds.with(*slot.write(key(unsafe { lane.read(index) })));
+            }
+            bounds
+        }
+
         let room = &mut room[..self.len];
-        let convert = |chunk: usize, room: &mut [MaybeUninit<K>]| {
-            vectorized!(_ => {
-                let (lane, key, mut bounds) = (self, key, Bounds::EMPTY);
-                for (index, slot) in room.iter_mut().enumerate() {
-                    // SAFETY: the room is as long as the lane.
-                    bounds = bounds.with(*slot.write(key(unsafe { lane.read(chunk * CHUNK + index) })));
-                }
-                bounds
-            })
+        // SAFETY: each room has a part of the lane that is as long.
+        let convert = |lane: Self, room: &mut [MaybeUninit<K>]| unsafe {
+            match lane.stride {
+                1 => vectorized!(_ => pass(Self { stride: 1, ..lane }, room, key)),
+                _ => pass(lane, room, key),
+            }
         };
         let bounds = if self.len <= CHUNK {
-            convert(0, room)
+            convert(self, room)
         } else {
             let mut bounds = vec![Bounds::EMPTY; self.len.div_ceil(CHUNK)];
             pool::for_each_item(
                 room.chunks_mut(CHUNK).zip(&mut bounds).enumerate(),
-                |(chunk, (room, bounds))| *bounds = convert(chunk, room),
+                |(chunk, (room, bounds))| {
+                    *bounds = convert(self.part(chunk * CHUNK, CHUNK), room);
+                },
             );
             bounds.into_iter().fold(Bounds::EMPTY, Bounds::union)
         };
@@ -120,12 +160,12 @@ impl<T: Copy> Lane<T> {
 /// Replaces each key with a function of it, on threads if there are many.
 #[inline(always)]
 pub(super) fn update<K: Key>(keys: &mut [K], function: impl Fn(K) -> K + Copy + Sync) {
-    pool::for_each_item(keys.chunks_mut(CHUNK), |keys| {
-        vectorized!(_ => {
-            let function = function;
-            for key in keys {
-                *key = function(*key);
-            }
-        });
-    });
+    #[inline(always)]
+    fn pass<K: Key>(keys: &mut [K], function: impl Fn(K) -> K) {
+        for key in keys {
+            *key = function(*key);
+        }
+    }
+
+    pool::for_each_item(keys.chunks_mut(CHUNK), |keys| vectorized!(_ => pass(keys, function)));
 }

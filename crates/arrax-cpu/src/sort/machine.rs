@@ -141,6 +141,7 @@ impl<S: Simd, K: VectorKey, V: Shuffle<S, Element = K>> Machine<K> for Vectors<S
 }
 
 /// Where the next keys go: those below the bound upwards from `low`, the rest downwards from `high`.
+#[derive(Clone, Copy)]
 struct Ends<K> {
     low: *mut K,
     high: *mut K,
@@ -211,7 +212,9 @@ fn partition_buffered<S: Simd, K: VectorKey, V: Shuffle<S, Element = K>>(
     }
 }
 
-/// Sets aside a block from each end to make room, and always reads next to the end with less room.
+/// Sets aside some blocks to make room at each end, and always reads next to the end with less.
+///
+/// That choice goes by where the ends were a block ago, so that it does not hold up the loads.
 #[inline(always)]
 fn partition_in_place<S: Simd, K: VectorKey, V: Shuffle<S, Element = K>>(
     simd: S,
@@ -219,20 +222,23 @@ fn partition_in_place<S: Simd, K: VectorKey, V: Shuffle<S, Element = K>>(
     bound: K,
 ) -> usize {
     let (len, block, bounds) = (keys.len(), UNROLL * V::LEN, V::splat(simd, bound));
-    let head = block + len % block;
-    let mut aside = [MaybeUninit::<K>::uninit(); 3 * UNROLL * 16];
+    let head = 2 * block + len % block;
+    let mut aside = [MaybeUninit::<K>::uninit(); 4 * UNROLL * 16];
     aside[..head].write_copy_of_slice(&keys[..head]);
     aside[head..][..block].write_copy_of_slice(&keys[len - block..]);
 
     let all = keys.as_mut_ptr_range();
     let mut ends = Ends { low: all.start, high: all.end };
-    // SAFETY: the unread keys are whole blocks. The two rooms add up to two blocks or more, so
-    // once the smaller has gained a block, both can take a block. In the end they are one room,
-    // of just the size of what was set aside, which takes vectors while it has space for two.
+    // SAFETY: the unread keys are whole blocks. Seen from the old ends, each choice leaves room for
+    // two blocks on both sides: for the last one read and for this one. In the end there is one
+    // room, of just the size of what was set aside, which takes vectors while it has space for two.
     unsafe {
-        let mut unread = all.start.add(head)..all.end.sub(block);
+        let (mut unread, mut old) = (all.start.add(head)..all.end.sub(block), ends);
         while !unread.is_empty() {
-            let from = if unread.start.offset_from(ends.low) <= ends.high.offset_from(unread.end) {
+            let low_is_tighter =
+                unread.start.offset_from(old.low) <= old.high.offset_from(unread.end);
+            old = ends;
+            let from = if low_is_tighter {
                 unread.start = unread.start.add(block);
                 unread.start.sub(block)
             } else {

@@ -34,7 +34,7 @@ pub(super) fn sort<S: Simd, V: Shuffle<S>, const ROWS: usize>(simd: S, keys: &mu
 
     macro_rules! sort_columns {
         ($($run:literal: $($gap:literal)+;)+) => {$($(
-            each_row!(I if I + $gap < ROWS && $run < ROWS && batcher_compares(I, $run, $gap) => {
+            each_row!(I if batcher_compares(ROWS, I, $run, $gap) => {
                 order(&mut rows, I, I + $gap)
             });
         )+)+};
@@ -79,9 +79,9 @@ pub(super) fn sort<S: Simd, V: Shuffle<S>, const ROWS: usize>(simd: S, keys: &mu
 }
 
 /// Whether the step that merges sorted runs of `run` rows at a distance of `gap` starts at `row`.
-const fn batcher_compares(row: usize, run: usize, gap: usize) -> bool {
+const fn batcher_compares(rows: usize, row: usize, run: usize, gap: usize) -> bool {
     let same_merge = row / (2 * run) == (row + gap) / (2 * run);
-    same_merge && (row & gap == 0) == (gap == run)
+    run < rows && row + gap < rows && same_merge && (row & gap == 0) == (gap == run)
 }
 
 #[inline(always)]

@@ -39,8 +39,7 @@ pub(super) fn order<'a, K: Key>(
     let packing = order.packing(bounds);
     // SAFETY: the room is as long as the keys, and `fill` fills it.
     let words = unsafe {
-        Lane::over(room)
-            .fill(move |position| packing.word(*keys.get_unchecked(position), position));
+        Lane::over(room).fill(keys, move |key, position| packing.word(key, position));
         room.assume_init_mut()
     };
     order.arrange(words, packing, goal);

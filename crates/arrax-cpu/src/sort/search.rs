@@ -8,13 +8,20 @@ use super::{
     key::{Bits, Coding, Key},
     lane::Lane,
 };
-use crate::{Operand, grid::Grid, memory::Scratch, pool};
+use crate::{
+    Operand,
+    driver::{Space, Tiling, Walk, work},
+    memory::Scratch,
+};
 
 /// The searches that advance together.
 const BATCH: usize = 16;
 
-/// The searches in one task.
-const TASK: usize = 1 << 11;
+/// The searches in one tile.
+const TILE: usize = 256;
+
+/// The [work] of one search.
+const SEARCH_WORK: usize = 512;
 
 /// Turning the sorted elements into keys beforehand pays if there is a search for this many.
 const ELEMENTS_PER_SEARCH: usize = 16;
@@ -31,18 +38,19 @@ pub(super) unsafe fn search<T: Bits>(
     let (len, stride) = (sorted.layout.shape()[0], sorted.layout.strides()[0]);
     let (lane, coding) =
         (Lane { first: sorted.first().cast::<T>(), stride, len }, Coding::new(sorted.dtype, false));
-    let mut grid = Grid::new(2);
-    for (axis, &extent) in out.layout.shape().iter().enumerate() {
-        grid.push(extent, |operand| [values, out][operand].layout.strides()[axis]);
+    let (size, mut space) = (out.layout.size(), Space::new(out.layout.shape()));
+    if size == 0 {
+        return Ok(());
     }
-    let size = grid.size();
+    let operands = [values, out].map(|operand| space.add(&operand));
+    space.simplify(0..operands.len());
     let mut room =
         (size >= BATCH.max(len / ELEMENTS_PER_SEARCH)).then(|| Scratch::new(len)).transpose()?;
     // SAFETY: the caller vouches for the sorted operand.
     let keys =
         room.as_mut().map(|room| &*unsafe { super::rank_keys(lane, coding, room.as_uninit()) }.0);
 
-    let search_batch = |targets: &[T::Key; BATCH], places: &[isize]| {
+    let search_batch = |targets: &[T::Key; BATCH], places: &[*mut i64]| {
         // A key is at most a target just if it is below the next one, which the greatest key lacks.
         let bounds = if right { targets.map(Key::next) } else { *targets };
         // SAFETY: both closures are asked only for indices below `len`.
@@ -61,19 +69,22 @@ pub(super) unsafe fn search<T: Bits>(
         for ((&place, count), &target) in places.iter().zip(counts).zip(targets) {
             let count = if right && target == T::Key::MAX { len } else { count };
             // SAFETY: the place is that of an element of the output, which this task alone has.
-            unsafe { out.first().cast::<i64>().offset(place).write(count as i64) };
+            unsafe { place.write(count as i64) };
         }
     };
-    pool::for_each(size.div_ceil(TASK), &|task| {
-        let (mut targets, mut places, mut pending) = ([T::Key::MIN; BATCH], [0; BATCH], 0);
-        grid.tiles(task * TASK..size.min((task + 1) * TASK), TASK, &mut |tile| {
-            let (first, from, to) = (values.first().cast::<T>(), tile.plane(0), tile.plane(1));
+    let tiling = Tiling::in_order(&space, TILE);
+    let walk = Walk::new(&space, tiling, space.axes());
+    work::share(walk.len(), size.saturating_mul(SEARCH_WORK), &|tiles| {
+        let (mut targets, mut places, mut pending) =
+            ([T::Key::MIN; BATCH], [std::ptr::null_mut(); BATCH], 0);
+        walk.visit(tiles, |starts, tile| {
+            let [from, to] =
+                operands.map(|operand| space.pitch(operand, &tiling).at(starts[operand]));
             for row in 0..tile.rows {
-                for column in 0..tile.columns {
+                for col in 0..tile.cols {
                     // SAFETY: the tile lies within the values.
-                    targets[pending] =
-                        unsafe { first.offset(from.at(row, column)).read() }.rank(coding);
-                    places[pending] = to.at(row, column);
+                    targets[pending] = unsafe { from.element::<T>(row, col).read() }.rank(coding);
+                    places[pending] = to.element(row, col);
                     pending = (pending + 1) % BATCH;
                     if pending == 0 {
                         search_batch(&targets, &places);
@@ -82,8 +93,8 @@ pub(super) unsafe fn search<T: Bits>(
             }
         });
         search_batch(&targets, &places[..pending]);
-    });
-    Ok(())
+        Ok(())
+    })
 }
 
 /// For each bound, how many of `len` sorted keys are below it.

@@ -3,6 +3,8 @@
 //! The pass keeps only the least key of each block. The `k` least elements all lie in the `k`
 //! blocks whose least keys come first, and are no greater than the last of those keys.
 
+use std::mem::MaybeUninit;
+
 use arrax_base::Result;
 
 use super::{
@@ -12,6 +14,7 @@ use super::{
     machine::Machine,
     positions::order,
     quick::Goal,
+    rank_keys,
 };
 use crate::{isa::vectorized, pool};
 
@@ -50,13 +53,14 @@ impl<K: Key> Shortlist<K> {
         let whole = lane.len / BLOCK;
         let minima = self.minima.take(whole)?;
         pool::for_each_item(minima.chunks_mut(CHUNK / BLOCK).enumerate(), |(chunk, minima)| {
-            vectorized!(_ => {
-                let (lane, coding) = (lane, coding);
-                for (block, minimum) in minima.iter_mut().enumerate() {
-                    // SAFETY: the block is a whole one.
-                    minimum.write(least(&unsafe { block_keys(lane, chunk * CHUNK + block * BLOCK, coding) }));
+            let lane = lane.part(chunk * CHUNK, CHUNK);
+            // SAFETY: the part has a whole block for each minimum.
+            unsafe {
+                match lane.stride {
+                    1 => vectorized!(_ => find_minima(Lane { stride: 1, ..lane }, coding, minima)),
+                    _ => find_minima(lane, coding, minima),
                 }
-            });
+            }
         });
         // SAFETY: every chunk has been written.
         let minima = unsafe { minima.assume_init_ref() };
@@ -75,15 +79,18 @@ impl<K: Key> Shortlist<K> {
             self.keys.push(key);
             self.positions.push(position);
         };
-        for start in blocks.iter().map(|&block| block as usize * BLOCK) {
-            // SAFETY: the block is a whole one.
-            let keys = vectorized!(_ => unsafe { block_keys(lane, start, coding) });
+        for &block in &*blocks {
+            let (start, mut room) = (block as usize * BLOCK, [MaybeUninit::uninit(); BLOCK]);
+            // SAFETY: the block is a part of the lane.
+            let (keys, Bounds { low, .. }) =
+                unsafe { rank_keys(lane.part(start, BLOCK), coding, &mut room) };
             // The block's least key passes even if the lane has changed, so the list is long enough.
-            let limit = limit.max(least(&keys));
-            keys.into_iter()
-                .zip(start..)
-                .filter(|&(key, _)| key <= limit)
-                .for_each(|(key, position)| list(key, position));
+            let mut passing = vectorized!(_ => at_most(keys, limit.max(low)));
+            while passing != 0 {
+                let index = passing.trailing_zeros() as usize;
+                list(keys[index], start + index);
+                passing &= passing - 1;
+            }
         }
         // SAFETY: the positions are within the lane.
         let rest = (whole * BLOCK..lane.len)
@@ -95,22 +102,26 @@ impl<K: Key> Shortlist<K> {
 
 /// # Safety
 ///
-/// The lane must be readable, and have a whole block from `start` on.
+/// The lane must be readable, and have a whole block for each minimum.
 #[inline(always)]
-unsafe fn block_keys<T: Bits>(lane: Lane<T>, start: usize, coding: Coding) -> [T::Key; BLOCK] {
-    let mut keys = [T::Key::MAX; BLOCK];
-    for (index, key) in keys.iter_mut().enumerate() {
-        // SAFETY: as the caller promises.
-        *key = unsafe { lane.read(start + index) }.rank(coding);
+unsafe fn find_minima<T: Bits>(lane: Lane<T>, coding: Coding, minima: &mut [MaybeUninit<T::Key>]) {
+    for (block, minimum) in minima.iter_mut().enumerate() {
+        // The compiler would unroll a loop of known length, and then fail to vectorise it.
+        let (block, mut least) = (lane.part(block * BLOCK, BLOCK), T::Key::MAX);
+        for index in 0..block.len {
+            // SAFETY: the index is within the block.
+            least = least.min(unsafe { block.read(index) }.rank(coding));
+        }
+        minimum.write(least);
     }
-    keys
 }
 
+/// A bit for each key of a block that is no greater than `limit`.
 #[inline(always)]
-fn least<K: Key>(keys: &[K; BLOCK]) -> K {
-    let mut least = K::MAX;
-    for &key in keys {
-        least = least.min(key);
+fn at_most<K: Key>(keys: &[K], limit: K) -> u64 {
+    let mut bits = 0;
+    for (index, &key) in keys.iter().enumerate() {
+        bits |= u64::from(key <= limit) << index;
     }
-    least
+    bits
 }

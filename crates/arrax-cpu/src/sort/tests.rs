@@ -165,7 +165,36 @@ fn long_lanes_and_many_lanes_are_ordered_on_threads() {
         check(rng, dtype, &[70_001], 0, which);
     }
     check(rng, Float32, &[90, 300], 1, 0);
+    check(rng, Float32, &[90, 300], 0, 0);
     check(rng, Float64, &[3, 0], 0, 0);
+}
+
+#[test]
+fn short_lanes_are_ordered_side_by_side() {
+    let rng = &mut Rng(5);
+    on_each_isa(|| {
+        for dtype in DType::ALL {
+            for which in 0..PATTERNS {
+                let (mut shape, axis) = (vec![1 + rng.below(40), 1 + rng.below(3)], rng.below(3));
+                shape.insert(axis, 1 + rng.below(26));
+                check(rng, dtype, &shape, axis, which);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_partition_is_the_same_on_one_thread() {
+    let partition = || {
+        let (rng, dtype, shape) = (&mut Rng(6), DType::Float32, [100_000]);
+        let items = noise(rng, dtype, shape[0]);
+        let input = &mut [Sample::new(rng, dtype, &shape, &items)];
+        let kernel = Kernel::Partition { axis: 0, ranks: &[9, 40_000], positions: false };
+        Sample::output(rng, kernel, input, dtype, &shape).unwrap()
+    };
+    let expected = partition();
+    // A task has no threads to share its own work with.
+    crate::pool::for_each(2, &|_| assert!(partition() == expected));
 }
 
 #[test]
