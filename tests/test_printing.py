@@ -2,7 +2,6 @@
 
 import numpy
 import pytest
-
 from arrax import np
 
 DTYPES = ["bool", "int8", "int64", "uint64", "float16", "float32", "float64"]

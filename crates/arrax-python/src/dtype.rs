@@ -9,6 +9,8 @@ use pyo3::{
     types::{PyString, PyType},
 };
 
+use crate::{error::OrRaise, ndarray::NdArray, value};
+
 /// The 16-bit float with the range of `float32` and 8 bits of precision.
 #[pyclass(frozen, module = "arrax.numpy", name = "BFloat16DType")]
 struct BFloat16;
@@ -26,6 +28,19 @@ impl BFloat16 {
     #[classattr]
     #[pyo3(name = "itemsize")]
     const ITEMSIZE: usize = 2;
+
+    /// The scalar type, which is the dtype itself.
+    #[getter]
+    fn r#type(slf: Bound<'_, Self>) -> Bound<'_, Self> {
+        slf
+    }
+
+    /// Converts a number to a scalar, or nested lists to an array.
+    fn __call__<'py>(&self, values: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let array = value::from_object(values)?.to_array(Some(DType::BFloat16)).or_raise()?;
+        let result = if array.ndim() == 0 { array.get(&[]) } else { array.copy() };
+        NdArray::wrap(values.py(), result.or_raise()?, &[]).map(Bound::into_any)
+    }
 
     fn __repr__(&self) -> &'static str {
         "dtype('bfloat16')"

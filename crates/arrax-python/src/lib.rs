@@ -4,6 +4,8 @@ mod autograd;
 
 mod buffer;
 
+mod dlpack;
+
 mod dtype;
 
 mod error;
@@ -13,6 +15,8 @@ mod function;
 mod ndarray;
 
 mod print;
+
+mod promotion;
 
 mod value;
 
@@ -29,11 +33,15 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     autograd::register(module)?;
 
+    dlpack::register(module)?;
+
     dtype::register(module)?;
 
     function::register(module)?;
 
     print::register(module)?;
+
+    promotion::register(module)?;
 
     ndarray::register(module)
 }

@@ -2,16 +2,12 @@
 
 use std::cell::OnceCell;
 
-use arrax::{PrintOptions, Printer, Scalar, table::FromValue};
+use arrax::{PrintOptions, Printer, Scalar};
 use pyo3::prelude::*;
 
 use crate::{error::OrRaise, ndarray::NdArray, value};
 
 type Object<'py> = Bound<'py, PyAny>;
-
-fn keyword<T: for<'a> FromValue<'a>>(object: Object<'_>) -> PyResult<T> {
-    T::from_value(&mut value::from_object(&object)?).or_raise()
-}
 
 fn read_options(options: &Object<'_>) -> PyResult<PrintOptions> {
     // A threshold of infinity is a common way to turn summaries off.
@@ -25,9 +21,9 @@ fn read_options(options: &Object<'_>) -> PyResult<PrintOptions> {
         suppress: options.get_item("suppress")?.is_truthy()?,
         nanstr: options.get_item("nanstr")?.extract::<String>()?.into(),
         infstr: options.get_item("infstr")?.extract::<String>()?.into(),
-        sign: keyword(options.get_item("sign")?)?,
-        floatmode: keyword(options.get_item("floatmode")?)?,
-        legacy: legacy.is_truthy()?.then(|| keyword(legacy)).transpose()?,
+        sign: value::extract(&options.get_item("sign")?)?,
+        floatmode: value::extract(&options.get_item("floatmode")?)?,
+        legacy: legacy.is_truthy()?.then(|| value::extract(&legacy)).transpose()?,
     })
 }
 
@@ -73,17 +69,6 @@ fn array2string(
     suffix: &str,
 ) -> PyResult<String> {
     print(options, |printer| printer.brackets(&array.array, separator, prefix, suffix))
-}
-
-#[pymethods]
-impl NdArray {
-    fn __repr__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        slf.py().import("arrax.numpy._printing")?.call_method1("array_repr", (slf,))
-    }
-
-    fn __str__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        slf.py().import("arrax.numpy._printing")?.call_method1("array_str", (slf,))
-    }
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -2,7 +2,7 @@
 
 use arrax::{
     Complex64, MAX_RANK, Scalar, Slice,
-    table::{Fields, Value},
+    table::{Fields, FromValue, Value},
 };
 use pyo3::{
     IntoPyObjectExt,
@@ -13,12 +13,17 @@ use pyo3::{
     types::*,
 };
 
-use crate::{buffer, dtype, ndarray::NdArray};
+use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray};
 
 /// Converts an argument. NumPy's arrays are shared, not copied.
 #[inline]
 pub fn from_object(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     try_from_object(object)?.ok_or_else(|| unsupported(object))
+}
+
+/// Converts an argument as an operator's parameter of that type would.
+pub fn extract<T: for<'a> FromValue<'a>>(object: &Bound<'_, PyAny>) -> PyResult<T> {
+    T::from_value(&mut from_object(object)?).or_raise()
 }
 
 /// As [`from_object`], but `None` for an object of a type that means nothing here.

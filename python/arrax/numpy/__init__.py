@@ -4,10 +4,33 @@ from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
+from typing import TYPE_CHECKING
 
+from arrax._core import from_dlpack as from_dlpack
 from arrax._core import ndarray as ndarray
 from arrax._ops.numpy import *
+from arrax.numpy import _absent, _members
+from arrax.numpy import exceptions as exceptions
+from arrax.numpy._array_api import *
+from arrax.numpy._brackets import *
+from arrax.numpy._bytes import *
+from arrax.numpy._callbacks import *
 from arrax.numpy._dtypes import *
+from arrax.numpy._faults import *
+from arrax.numpy._flat import *
+from arrax.numpy._kinds import *
+from arrax.numpy._limits import *
 from arrax.numpy._printing import *
+from arrax.numpy._vectorize import *
+
+__version__ = "2.4.0"
+"""The release of NumPy whose behaviour this follows, for programs that check it."""
 
 newaxis = None
+euler_gamma = 0.5772156649015329
+
+_members.install()
+
+# A type checker would take it to mean that every name exists.
+if not TYPE_CHECKING:
+    __getattr__ = _absent.look_up

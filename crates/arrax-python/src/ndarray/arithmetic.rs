@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use arrax::table::Value;
 use pyo3::{
+    intern,
     prelude::*,
     pyclass::CompareOp,
-    types::{PyTuple, PyType},
+    types::{PyFloat, PyInt, PyList, PyTuple, PyType},
 };
 use smallvec::SmallVec;
 
@@ -50,7 +51,7 @@ fn binary<'py>(
         matches!(value, Value::Array(_) | Value::Scalar(_) | Value::List(_) | Value::Tuple(_))
     };
     let other_array = other.as_borrowed().cast::<NdArray>().ok();
-    let operand = match other_array.is_none() && declines_ufuncs(other)? {
+    let operand = match other_array.is_none() && leaves_to(other, binding, array, form)? {
         true => None,
         false => value::try_from_object(other)?.filter(is_numeric),
     };
@@ -70,16 +71,34 @@ fn binary<'py>(
     binding.invoke(py, &mut slots, &sources)
 }
 
-/// NumPy's way for a class to say that it handles operators with arrays itself.
+/// Whether NumPy would leave an operator to the other operand.
 #[inline]
-fn declines_ufuncs(other: &Object<'_>) -> PyResult<bool> {
-    if other.is_exact_instance_of::<pyo3::types::PyFloat>()
-        || other.is_exact_instance_of::<pyo3::types::PyInt>()
-    {
+fn leaves_to(
+    other: &Object<'_>,
+    binding: &Binding,
+    array: &Bound<'_, NdArray>,
+    form: Form,
+) -> PyResult<bool> {
+    if other.is_exact_instance_of::<PyFloat>() || other.is_exact_instance_of::<PyInt>() {
         return Ok(false);
     }
-    let hook = other.get_type().getattr_opt(pyo3::intern!(other.py(), "__array_ufunc__"))?;
-    Ok(hook.is_some_and(|hook| hook.is_none()))
+    if other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>() {
+        // `[0] * count` repeats the list.
+        return Ok(array.get().array.is_scalar() && binding.operator.name == "multiply");
+    }
+    let (py, class) = (other.py(), other.get_type());
+    match class.getattr_opt(intern!(py, "__array_ufunc__"))? {
+        Some(hook) if hook.is_none() => Ok(true),
+        // A container such as a pandas series wants to keep its labels.
+        Some(_) if form == Form::Plain => {
+            let priority = class.getattr_opt(intern!(py, "__array_priority__"))?;
+            // NumPy's own classes have a descriptor here, and priorities below ours.
+            let priority = priority
+                .filter(|it| it.is_instance_of::<PyInt>() || it.is_instance_of::<PyFloat>());
+            priority.map_or(Ok(false), |priority| priority.gt(NdArray::PRIORITY))
+        }
+        _ => Ok(false),
+    }
 }
 
 pub(super) fn unary<'py>(binding: &Binding, array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {

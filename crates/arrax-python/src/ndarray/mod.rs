@@ -10,6 +10,8 @@ mod indexing;
 
 mod numbers;
 
+mod state;
+
 use std::sync::Mutex;
 
 use arrax::Array;
@@ -65,7 +67,7 @@ impl NdArray {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NdArray>()?;
-    module.add_function(wrap_pyfunction!(numbers::is_scalar, module)?)?;
+    state::register(module)?;
     let class = module.py().get_type::<NdArray>();
     for binding in binding::all().iter().filter(|binding| binding.operator.is_method) {
         // A method that NumPy gives other arguments than its function is written by hand.

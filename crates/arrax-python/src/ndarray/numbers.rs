@@ -93,12 +93,6 @@ impl NdArray {
     }
 }
 
-/// Whether NumPy would have a scalar in the place of an array.
-#[pyfunction]
-pub fn is_scalar(array: &NdArray) -> bool {
-    array.array.is_scalar()
-}
-
 fn nest<'py>(
     py: Python<'py>,
     bytes: &[u8],

@@ -9,7 +9,10 @@ pub(crate) mod print;
 pub(crate) mod snapshot;
 pub(crate) mod storage;
 
-use std::sync::{Arc, Weak};
+use std::sync::{
+    Arc, Weak,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use arrax_base::{Layout, layout::Footprint};
 
@@ -30,6 +33,8 @@ struct Inner {
     layout: Layout,
     dtype: DType,
     is_writable: bool,
+    /// Set while the program forbids writes that the memory would allow.
+    is_frozen: AtomicBool,
     is_scalar: bool,
     storage: Arc<Storage>,
     /// The array that this is a view of, whose cell it shares until it gets one of its own.
@@ -86,7 +91,18 @@ impl Array {
     /// False for broadcast views and for read-only memory from elsewhere.
     #[inline]
     pub fn is_writable(&self) -> bool {
-        self.0.is_writable
+        self.0.is_writable && !self.0.is_frozen.load(Relaxed)
+    }
+
+    /// Forbids writes through this array and views that are taken of it later, or allows them again.
+    pub fn set_writable(&self, is_writable: bool) -> Result<()> {
+        ensure!(
+            self.0.is_writable || !is_writable,
+            Value,
+            "the array was read-only from the start"
+        );
+        self.0.is_frozen.store(!is_writable, Relaxed);
+        Ok(())
     }
 
     /// Whether NumPy would have a scalar here: a full reduction, or an element that was read.
@@ -147,6 +163,7 @@ impl Array {
             layout,
             dtype,
             is_writable,
+            is_frozen: false.into(),
             is_scalar: false,
             storage,
             base: None,
@@ -156,8 +173,8 @@ impl Array {
 
     /// The same memory under a new identity, which no transform knows anything about.
     pub(crate) fn untracked(&self) -> Self {
-        let Inner { layout, dtype, is_writable, storage, .. } = &*self.0;
-        Self::owning(storage.clone(), layout.clone(), *dtype, *is_writable)
+        let Inner { layout, dtype, storage, .. } = &*self.0;
+        Self::owning(storage.clone(), layout.clone(), *dtype, self.is_writable())
     }
 
     /// A view. The layout must name only elements of this array's owner, each at most once.
@@ -177,7 +194,16 @@ impl Array {
     pub(crate) fn view_as(&self, layout: Layout, dtype: DType, is_writable: bool) -> Self {
         let (storage, owner) = (self.0.storage.clone(), self.owner());
         let (base, cell) = (Some(owner.clone()), Cell::for_view_of(&owner.0.cell));
-        Self(Arc::new(Inner { layout, dtype, is_writable, is_scalar: false, storage, base, cell }))
+        Self(Arc::new(Inner {
+            layout,
+            dtype,
+            is_writable,
+            is_frozen: false.into(),
+            is_scalar: false,
+            storage,
+            base,
+            cell,
+        }))
     }
 
     /// Another layout of all the same elements, which costs no view if nobody else has the array.

@@ -12,6 +12,8 @@ pub(crate) mod index;
 
 mod join;
 
+mod memory;
+
 pub mod npx;
 
 mod product;
@@ -37,6 +39,8 @@ pub use histogram::*;
 pub use index::functions::*;
 
 pub use join::*;
+
+pub use memory::*;
 
 pub use product::*;
 

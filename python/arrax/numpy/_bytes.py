@@ -1,0 +1,68 @@
+"""Arrays to and from raw bytes, and pickles."""
+
+import os
+import pickle
+from typing import IO, Any
+
+import numpy
+
+from arrax import _core
+from arrax._core import bfloat16, ndarray
+from arrax._ops.numpy import asarray, empty, reinterpret
+from arrax._typing import DTypeLike
+
+__all__ = ["frombuffer"]
+
+
+def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0) -> ndarray:
+    """A vector over the memory of a buffer: `count` elements, or all, from byte `offset` on.
+
+    It is read-only if the buffer is. Unaligned or byte-swapped elements give a read-only copy.
+    """
+    if bfloat16 == dtype:
+        return reinterpret(frombuffer(buffer, "uint16", count, offset), bfloat16)
+    return asarray(numpy.frombuffer(buffer, dtype, count, offset))
+
+
+def raw(array: ndarray, order: Any = "C") -> memoryview:
+    """The bytes of the elements in `order`: the array's own, if they lie so."""
+    return memoryview(reinterpret(array.detach().ravel(order or "C"), "uint8"))
+
+
+def write(array: ndarray, file: str | os.PathLike[str] | IO[bytes], sep: str, format: str) -> None:
+    # The contents come first, so that a failure leaves an existing file alone.
+    contents: bytes | memoryview
+    if sep:
+        contents = sep.join(format % number for number in array.ravel().tolist()).encode()
+    else:
+        contents = raw(array)
+    if isinstance(file, str | bytes | os.PathLike):
+        with open(file, "wb") as opened:
+            opened.write(contents)
+    else:
+        file.flush()
+        getattr(file, "buffer", file).write(contents)
+
+
+def reduce(array: ndarray, protocol: int) -> tuple[Any, ...]:
+    order = "F" if array.flags.fnc else "C"
+    contents: bytes | pickle.PickleBuffer | None = None
+    if array.device != "meta":
+        memory = raw(array, order)
+        contents = pickle.PickleBuffer(memory) if protocol >= 5 else bytes(memory)
+    dtype = "bfloat16" if array.dtype is bfloat16 else array.dtype.str
+    return rebuild, (contents, dtype, array.shape, order, array.device, _core.is_scalar(array))
+
+
+def rebuild(
+    contents: Any, dtype: str, shape: tuple[int, ...], order: Any, device: str, is_scalar: bool
+) -> ndarray:
+    """What pickles name, so it keeps its place and its parameters."""
+    if contents is None:
+        array = empty(shape, dtype, order=order, device=device)
+    else:
+        # Only memory that came out of band is worth sharing.
+        copy = isinstance(contents, bytes | bytearray) or None
+        flat = frombuffer(pickle.PickleBuffer(contents).raw(), dtype)
+        array = asarray(flat.reshape(shape, order=order), device=device, copy=copy)
+    return array[()] if is_scalar else array

@@ -1,0 +1,66 @@
+"""`ndarray.flags`."""
+
+from typing import Any
+
+from arrax import _core
+from arrax._core import ndarray
+
+_SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
+_KEYS = {key: key.lower() for key in (*_SHOWN, "CONTIGUOUS", "FORTRAN", "FNC", "FORC")}
+_KEYS |= {letter: key.lower() for letter, key in zip("CFOWAX", _SHOWN, strict=True)}
+
+
+class Flags:
+    """How an array lies in memory, as attributes or under upper-case keys.
+
+    Only `writeable` can be set.
+    """
+
+    __slots__ = ("_array",)
+
+    aligned = True
+    writebackifcopy = False
+
+    def __init__(self, array: ndarray) -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        return _core.contiguity(self._array)[0]
+
+    @property
+    def f_contiguous(self) -> bool:
+        return _core.contiguity(self._array)[1]
+
+    contiguous = c_contiguous
+    fortran = f_contiguous
+
+    @property
+    def fnc(self) -> bool:
+        return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def forc(self) -> bool:
+        return self.f_contiguous or self.c_contiguous
+
+    @property
+    def owndata(self) -> bool:
+        """Whether the array is no view of another of ours."""
+        return self._array.base is None
+
+    @property
+    def writeable(self) -> bool:
+        return _core.is_writable(self._array)
+
+    @writeable.setter
+    def writeable(self, is_writable: object) -> None:
+        _core.set_writable(self._array, bool(is_writable))
+
+    def __getitem__(self, key: str) -> Any:
+        return getattr(self, _KEYS[key])
+
+    def __setitem__(self, key: str, value: object) -> None:
+        setattr(self, _KEYS[key], value)
+
+    def __repr__(self) -> str:
+        return "".join(f"  {key} : {self[key]}\n" for key in _SHOWN)

@@ -1,0 +1,4 @@
+"""The exceptions and warnings, which are NumPy's own, so that one `except` serves both."""
+
+from numpy.exceptions import *
+from numpy.exceptions import __all__ as __all__
