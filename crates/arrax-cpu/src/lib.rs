@@ -12,6 +12,7 @@ mod matmul;
 mod memory;
 mod operand;
 mod pool;
+mod random;
 mod reduce;
 #[cfg(test)]
 mod sample;
@@ -54,6 +55,11 @@ pub unsafe fn run(
         // SAFETY: the contract is the same.
         Kernel::Softmax { axis, log } => unsafe {
             softmax::softmax(axis, log, &inputs[0], &outputs[0])
+        },
+
+        // SAFETY: the contract is the same.
+        Kernel::Random(distribution, draw) => unsafe {
+            random::run(distribution, draw, inputs, &outputs[0])
         },
 
         // SAFETY: the caller vouches for the operands.

@@ -18,6 +18,8 @@ mod print;
 
 mod promotion;
 
+mod random;
+
 mod value;
 
 use pyo3::prelude::*;
@@ -38,6 +40,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     dtype::register(module)?;
 
     function::register(module)?;
+
+    random::register(module)?;
 
     print::register(module)?;
 

@@ -13,7 +13,7 @@ use pyo3::{
     types::*,
 };
 
-use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray};
+use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray, random::Stream};
 
 /// Converts an argument. NumPy's arrays are shared, not copied.
 #[inline]
@@ -71,6 +71,8 @@ fn convert_rare(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Valu
     let py = object.py();
     Ok(Some(if let Ok(array) = object.cast::<NdArray>() {
         Value::Array(array.get().array.clone())
+    } else if let Ok(stream) = object.cast_exact::<Stream>() {
+        Value::Generator(stream.get().0.clone())
     } else if dtype::is_dtype(object)? {
         Value::DType(dtype::from_object(object)?)
     } else if buffer::is_array_like(object)? {
@@ -146,6 +148,7 @@ pub fn to_object<'py>(
         Value::Text(text) => text.into_bound_py_any(py),
         Value::DType(value) => dtype::to_object(py, value),
         Value::Device(device) => device.to_string().into_bound_py_any(py),
+        Value::Generator(generator) => Stream(generator).into_bound_py_any(py),
         Value::Slice(slice) => {
             py.get_type::<PySlice>().call1((slice.start, slice.stop, slice.step))
         }

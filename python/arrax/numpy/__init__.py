@@ -11,6 +11,7 @@ from arrax._core import ndarray as ndarray
 from arrax._ops.numpy import *
 from arrax.numpy import _absent, _members
 from arrax.numpy import exceptions as exceptions
+from arrax.numpy import random as random
 from arrax.numpy._array_api import *
 from arrax.numpy._brackets import *
 from arrax.numpy._bytes import *

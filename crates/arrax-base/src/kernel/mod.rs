@@ -7,9 +7,11 @@
 
 mod expr;
 mod function;
+mod random;
 
 pub use expr::{Expr, Node, NodeId, Op};
 pub use function::{Binary, Unary};
+pub use random::{Distribution, Draw};
 
 /// One unit of work for a device.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +56,8 @@ pub enum Kernel<'a> {
         /// Whether to give the logarithm of the result.
         log: bool,
     },
+    /// Fills the output with random numbers.
+    Random(Distribution, Draw),
     /// Orders each lane along `axis`, with NaN as the greatest value.
     Sort(Sort),
     /// Rearranges each lane along `axis` so that each of the `ranks` holds what [`Kernel::Sort`]

@@ -98,6 +98,14 @@ pub(crate) fn tan<T: Float>(simd: impl Simd, x: T) -> T {
     flip_sign(rise / run, x)
 }
 
+/// The sine and the cosine of a few whole turns or a part of one.
+#[inline(always)]
+pub(crate) fn sin_cos_of_turns<T: Float>(simd: impl Simd, turns: T) -> (T, T) {
+    let n = simd.round_product(turns, T::of(4.0));
+    let r = simd.mul_add(n.value(), T::of(-0.25), turns) * T::TAU();
+    (sin_in_quadrant(simd, n, r), sin_in_quadrant(simd, n.plus(T::one()), r))
+}
+
 /// Whether `|x|` is over a half, with `acos(|x|) / 2` if so and `asin(|x|)` if not.
 #[inline(always)]
 fn asin_reduced<T: Float>(simd: impl Simd, x: T) -> (bool, T) {

@@ -18,6 +18,8 @@ pub mod npx;
 
 mod product;
 
+pub mod random;
+
 pub(crate) mod reduce;
 
 mod repeat;

@@ -1,0 +1,158 @@
+//! Where random bits come from.
+
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use arrax_base::kernel::Draw;
+
+use crate::{
+    Result, error, op,
+    table::{FromValue, Value},
+};
+
+/// A stream of random numbers: a key, and a count of the draws so far.
+///
+/// It is a handle, so a clone advances with the original. Threads may share one.
+#[derive(Clone, Debug)]
+pub struct Generator(Arc<Stream>);
+
+#[derive(Debug)]
+struct Stream {
+    key: AtomicU64,
+    counter: AtomicU64,
+    /// The [`process`] that took the key from the system, [`SEEDED`] or [`KEYLESS`].
+    origin: AtomicU64,
+}
+
+const SEEDED: u64 = u64::MAX;
+const KEYLESS: u64 = 0;
+
+/// All that decides a generator's future draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct State {
+    /// The key of the Philox function.
+    pub key: u64,
+    /// The number of draws so far. A draw fills a whole array.
+    pub counter: u64,
+}
+
+impl Generator {
+    /// The stream that a seed names.
+    pub fn new(seed: u64) -> Self {
+        Self::from_words(&[seed])
+    }
+
+    /// The stream that a seed of any length names.
+    pub fn from_words(seed: &[u64]) -> Self {
+        let generator = Self::default();
+        generator.set_state(State::of(seed));
+        generator
+    }
+
+    /// The generator that samplers use when they are given none, and that [`seed`] resets.
+    pub fn global() -> &'static Self {
+        static GLOBAL: LazyLock<Generator> = LazyLock::new(Generator::default);
+        &GLOBAL
+    }
+
+    /// Where the stream stands. This fails only if the system has no entropy to give.
+    pub fn state(&self) -> Result<State> {
+        Ok(State { key: self.key()?, counter: self.0.counter.load(Relaxed) })
+    }
+
+    /// Moves the stream to where another stood.
+    pub fn set_state(&self, state: State) {
+        self.0.key.store(state.key, Relaxed);
+        self.0.counter.store(state.counter, Relaxed);
+        self.0.origin.store(SEEDED, Relaxed);
+    }
+
+    /// Goes back to the start of the stream that a seed names, or without one to an unseeded one.
+    pub fn reseed(&self, seed: Option<&[u64]>) {
+        match seed {
+            Some(seed) => self.set_state(State::of(seed)),
+            None => self.0.origin.store(KEYLESS, Relaxed),
+        }
+    }
+
+    /// A generator that is independent of this one and of all others spawned. It takes one draw.
+    pub fn spawn(&self) -> Result<Self> {
+        let Draw { key, number } = self.advance()?;
+        Ok(Self::from_words(&[key, number, u64::MAX]))
+    }
+
+    pub(super) fn advance(&self) -> Result<Draw> {
+        Ok(Draw { key: self.key()?, number: self.0.counter.fetch_add(1, Relaxed) })
+    }
+
+    fn key(&self) -> Result<u64> {
+        let origin = self.0.origin.load(Relaxed);
+        if origin != SEEDED && origin != process() {
+            let failure = |cause| error!(Runtime, "the system gave no entropy: {cause}");
+            let key = getrandom::u64().map_err(failure)?;
+            self.0.key.store(key, Relaxed);
+            self.0.origin.store(process(), Relaxed);
+            return Ok(key);
+        }
+        Ok(self.0.key.load(Relaxed))
+    }
+}
+
+/// An unseeded generator, which takes its key from the system, and a new one after a fork.
+impl Default for Generator {
+    fn default() -> Self {
+        Self(Arc::new(Stream { key: 0.into(), counter: 0.into(), origin: KEYLESS.into() }))
+    }
+}
+
+impl State {
+    /// Hashes a seed with SplitMix64's bijection, so seeds of one word never share a key.
+    fn of(seed: &[u64]) -> Self {
+        let absorb = |key: u64, &word: &u64| {
+            let mixed = (key ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+            let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+            mixed ^ mixed >> 31
+        };
+        Self { key: seed.iter().fold(absorb(0, &(seed.len() as u64)), absorb), counter: 0 }
+    }
+}
+
+/// A number that changes in a forked child, and that is cheaper to ask for than the process ID.
+fn process() -> u64 {
+    static GENERATION: AtomicU64 = AtomicU64::new(KEYLESS + 1);
+    #[cfg(unix)]
+    {
+        extern "C" fn in_child() {
+            GENERATION.fetch_add(1, Relaxed);
+        }
+        static INSTALLED: std::sync::Once = std::sync::Once::new();
+        INSTALLED.call_once(|| {
+            // SAFETY: the handler touches only an atomic, which is allowed after a fork.
+            unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        });
+    }
+    GENERATION.load(Relaxed)
+}
+
+impl<'a> FromValue<'a> for &'a Generator {
+    fn from_value(value: &'a mut Value) -> Result<Self> {
+        match value {
+            Value::Generator(generator) => Ok(generator),
+            other => Err(other.is_not("a bit generator")),
+        }
+    }
+
+    fn hint() -> String {
+        "Any".into()
+    }
+}
+
+/// Restarts the global generator, which then gives the same numbers in every run.
+#[op]
+pub fn seed(seed: u64) -> Result<()> {
+    Generator::global().reseed(Some(&[seed]));
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Distributions of vectors, which lie along a last axis after those of `size`.
+
+use arrax_base::{Tuple, kernel::Distribution};
+
+use super::{
+    Generator, Size,
+    discrete::count,
+    request::{COUNT, Domain, NON_NEGATIVE, PROBABILITY, Request, result_dtype},
+};
+use crate::{Array, DType, Device, Operand, Result, ensure, npx, op};
+
+/// How far probabilities of this dtype may miss a sum of 1 through rounding.
+pub(super) fn rounding_allowance(dtype: DType) -> f64 {
+    match dtype {
+        DType::Float16 | DType::BFloat16 => 1.0 / 32.0,
+        DType::Float32 => f64::from(f32::EPSILON).sqrt(),
+        _ => f64::EPSILON.sqrt(),
+    }
+}
+
+/// A request for vectors as long as the last axis of `vectors`.
+fn vector_request<'a>(
+    vectors: &Array,
+    other: &[usize],
+    size: &Size,
+    dtype: DType,
+    device: Option<Device>,
+    generator: Option<&'a Generator>,
+) -> Result<Request<'a>> {
+    let Some((&length, leading)) = vectors.shape().split_last() else {
+        crate::bail!(Value, "expected a vector of parameters, not a single number");
+    };
+    let mut shape = size.resolve([leading, other])?;
+    shape.push(length);
+    Ok(Request { shape, dtype, device: device.unwrap_or(vectors.device()), generator })
+}
+
+/// How often each outcome comes up in `n` trials, given their probabilities along the last axis of
+/// `pvals`. The last outcome takes whatever probability the others leave.
+#[op]
+pub fn multinomial(
+    n: Operand<'_>,
+    pvals: &Array,
+    #[default] size: Size,
+    #[option] dtype: Option<DType>,
+    #[option] device: Option<Device>,
+    #[option] generator: Option<&Generator>,
+) -> Result<Array> {
+    let dtype = result_dtype(DType::Int64, dtype)?;
+    let request = vector_request(pvals, n.shape(), &size, dtype, device, generator)?;
+    let (axis, shape) = (pvals.ndim() - 1, pvals.shape());
+    ensure!(shape[axis] > 0, Value, "`pvals` of shape {} has no outcome", Tuple(shape));
+    COUNT.check("n", &n)?;
+    PROBABILITY.check("pvals", &pvals.into())?;
+    let probabilities = request.input(&pvals.into(), DType::Float64)?;
+    let claimed = probabilities.narrow(axis, 0, shape[axis] - 1).sum(-1)?;
+    if let Some(claimed) = claimed.all_members() {
+        let most = claimed.max_with(..).initial(0).run()?.item::<f64>()?;
+        let limit = 1.0 + rounding_allowance(pvals.dtype());
+        ensure!(most <= limit, Value, "`pvals` without the last add up to {most}, which is over 1");
+    }
+    let trials = count(&request, "n", &n)?;
+    let inputs = [&trials.insert_axis(trials.ndim()), &probabilities];
+    request.finish(request.sample(Distribution::Multinomial, DType::Int64, &inputs)?, None)
+}
+
+/// Vectors that add up to 1, with density proportional to the product of `x ** (alpha - 1)`.
+#[op]
+pub fn dirichlet(
+    alpha: &Array,
+    #[default] size: Size,
+    #[option] dtype: Option<DType>,
+    #[option] device: Option<Device>,
+    #[option] generator: Option<&Generator>,
+) -> Result<Array> {
+    let dtype = result_dtype(DType::Float64, dtype)?;
+    let request = vector_request(alpha, &[], &size, dtype, device, generator)?;
+    NON_NEGATIVE.check("alpha", &alpha.into())?;
+    if alpha.size() > 0 {
+        Domain("above 0", |x| x != 0.0).check("max(alpha)", &alpha.max(-1)?.into())?;
+    }
+    request.finish(npx::softmax(&request.log_gamma(&alpha.into())?, -1)?, None)
+}
