@@ -10,7 +10,8 @@ use arrax_base::{
 use crate::{
     Operand,
     driver::{
-        BLOCK_BYTES, Frame, Pitch, Program, Sink, Space, Stream, Tile, Tiling, Walk, copy,
+        BLOCK_BYTES, CacheBypass, Frame, Pitch, Program, Sink, Space, Streams, Tile, Tiling, Walk,
+        copy,
         direct::{Arena, Run, dense_len},
         elements_in,
         work::{self, GRAIN},
@@ -26,9 +27,6 @@ const SMALL_TILE: usize = 128;
 /// A tile that is transposed fits the L2 cache, so that its runs are long on both sides.
 const TRANSPOSED_BYTES: usize = 64 << 10;
 const TRANSPOSED_ROWS: usize = 128;
-
-/// Operands of this size in all are taken to come from main memory.
-const UNCACHED_BYTES: usize = 12 << 20;
 
 /// Runs [`Kernel::Map`](arrax_base::kernel::Kernel::Map), under the contract of [`crate::run`].
 pub(crate) unsafe fn map(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>) -> Result<()> {
@@ -102,50 +100,51 @@ unsafe fn map_by_tiles(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>
     space.flip_to_ascend(target);
     space.simplify(target..target + 1);
 
-    let cost = work::cost(expr);
-    let crosswise = crosswise_axis(&space, inputs.len());
-    let mut streams =
-        if crosswise.is_none() { uncached_streams(&space, target, len) } else { Vec::new() };
-    let mut tiling = match crosswise {
-        Some(rows) => transposing_tiles(&space, rows, expr),
-        // Two tiles of every stream have to fit the L1 cache.
-        None if streams.len() > 3 => streaming_tiles(&space, elements_in(BLOCK_BYTES / 2, expr)),
-        None => streaming_tiles(&space, elements_in(BLOCK_BYTES, expr)),
+    let (space, cost) = (&space, work::cost(expr));
+    let crosswise = crosswise_axis(space, inputs.len());
+    let mut streams = match crosswise {
+        Some(_) => Streams::default(),
+        None => Streams::among(space, target + 1, len),
     };
-    let (sources, pitch) = (space.sources(target, &tiling), space.pitch(target, &tiling));
-    let program = Program::new(expr, &sources, tiling.tile, Sink::Target(pitch));
+    let bypasses = streams.overflow_caches()
+        && output.layout.is_contiguous()
+        && inputs.iter().all(|input| input.first() != output.first());
+    let mut tiling = match crosswise {
+        Some(rows) => transposing_tiles(space, rows, expr),
+        // Two tiles of every stream have to fit the L1 cache.
+        None if bypasses || streams.len() > 3 => {
+            streaming_tiles(space, elements_in(BLOCK_BYTES / 2, expr))
+        }
+        None => streaming_tiles(space, elements_in(BLOCK_BYTES, expr)),
+    };
+    let pitch = space.pitch(target, &tiling);
+    let sink = if bypasses { Sink::Rows } else { Sink::Target(pitch) };
+    let program = Program::new(expr, &space.sources(target, &tiling), tiling.tile, sink);
     // Tiles that skip an axis must stay small, to find their cache lines again on the next pass.
     if program.is_unbuffered() && crosswise.is_none() && tiling.rows <= Some(1) {
         let len = (GRAIN / 2 / cost).max(tiling.tile.len());
-        tiling = Tiling::new(&space, tiling.rows, tiling.cols, len, len);
-        streams.clear();
+        (tiling, streams) =
+            (Tiling::new(space, tiling.rows, tiling.cols, len, len), Streams::default());
     }
-    streams.retain(|stream| {
-        tiling.tile.rows == 1 || space.pitch(stream.operand, &tiling).is_flat(tiling.tile.cols)
+    streams.retain(|operand| {
+        let Tile { rows, cols } = tiling.tile;
+        let is_one_run = rows == 1 || space.pitch(operand, &tiling).is_flat(cols);
+        is_one_run && !(bypasses && operand == target)
     });
 
-    let walk = Walk::new(&space, tiling, space.axes());
+    let walk = Walk::new(space, tiling, space.axes());
     work::share(walk.len(), len.saturating_mul(cost), &|tiles| {
-        let mut frame = Frame::new(&program)?;
+        let (mut frame, bypass) = (Frame::new(&program)?, bypasses.then(CacheBypass::default));
         frame.fetch_ahead(&streams);
         // SAFETY: the walk stays inside the operands, and gives each tile to one task.
-        walk.visit(tiles, |at, tile| _ = unsafe { frame.write(at, at[target], tile) });
+        walk.visit(tiles, |at, tile| unsafe {
+            let result = frame.write(at, at[target], tile);
+            if let Some(bypass) = &bypass {
+                bypass.copy(result, pitch.at(at[target]), tile);
+            }
+        });
         Ok(())
     })
-}
-
-/// The operands up to `target` that are read through once, if they are too large for the caches.
-fn uncached_streams(space: &Space, target: usize, len: usize) -> Vec<Stream> {
-    let stream = |operand| {
-        let element_size = usize::try_from(space.stride(operand, space.axes().next())).ok()?;
-        let is_memory = !space.starts()[operand].is_null();
-        let streams = is_memory && (1..=16).contains(&element_size) && !space.repeats(operand);
-        streams.then_some(Stream { operand, element_size })
-    };
-    let streams = (0..=target).filter_map(stream);
-    let bytes =
-        streams.clone().map(|stream| stream.element_size).sum::<usize>().saturating_mul(len);
-    if bytes < UNCACHED_BYTES { Vec::new() } else { streams.collect() }
 }
 
 /// The axis along which some input is laid out, if that is not the output's fastest.

@@ -6,13 +6,10 @@ use arrax_base::Result;
 use smallvec::SmallVec;
 
 use super::{
-    CACHE_LINE, Plane, Program, Tile, copy,
+    Plane, Program, Streams, Tile, copy,
     program::{Action, Place, Value},
 };
-use crate::{
-    isa::vectorized,
-    memory::{Scratch, prefetch},
-};
+use crate::{isa::vectorized, memory::Scratch};
 
 /// A program with buffers of its own.
 pub(crate) struct Frame<'a> {
@@ -20,15 +17,7 @@ pub(crate) struct Frame<'a> {
     scratch: Option<Scratch<u8>>,
     /// What each buffer that outlasts a tile was last copied from.
     memos: SmallVec<[(*mut u8, Tile); 4]>,
-    streams: &'a [Stream],
-}
-
-/// An operand whose next tile follows the present one in memory.
-#[derive(Clone, Copy)]
-pub(crate) struct Stream {
-    /// The position of its address among those that a frame is given.
-    pub operand: usize,
-    pub element_size: usize,
+    streams: Option<&'a Streams>,
 }
 
 impl<'a> Frame<'a> {
@@ -36,12 +25,12 @@ impl<'a> Frame<'a> {
     pub(crate) fn new(program: &'a Program) -> Result<Self> {
         let scratch = (!program.is_unbuffered()).then(|| Scratch::new(program.scratch_bytes));
         let memos = SmallVec::from_elem((ptr::null_mut(), Tile::row(0)), program.memos);
-        Ok(Self { program, scratch: scratch.transpose()?, memos, streams: &[] })
+        Ok(Self { program, scratch: scratch.transpose()?, memos, streams: None })
     }
 
     /// Makes each step fetch a part of the next tile, so that memory is busy while steps compute.
-    pub(crate) fn fetch_ahead(&mut self, streams: &'a [Stream]) {
-        self.streams = streams;
+    pub(crate) fn fetch_ahead(&mut self, streams: &'a Streams) {
+        self.streams = Some(streams).filter(|streams| streams.len() > 0);
     }
 
     /// Evaluates a program that has no target. The plane is valid until the next call.
@@ -78,17 +67,11 @@ impl<'a> Frame<'a> {
                 Place::Target => target,
             })
         };
-        let share = match self.streams {
-            [] => 0,
-            _ => tile.len().div_ceil(program.steps.len()),
-        };
+        let ahead =
+            self.streams.map(|streams| (streams, tile.len().div_ceil(program.steps.len().max(1))));
         for (number, step) in program.steps.iter().enumerate() {
-            for &Stream { operand, element_size } in self.streams {
-                let ahead =
-                    sources[operand].wrapping_add((tile.len() + number * share) * element_size);
-                for offset in (0..share * element_size).step_by(CACHE_LINE) {
-                    prefetch(ahead.wrapping_add(offset));
-                }
+            if let Some((streams, share)) = ahead {
+                streams.fetch(sources, tile.len() + number * share, share);
             }
             let (part, [a, b, c]) = (step.span.part_of(tile), &step.reads);
             let is_flat = |value: &Value| value.pitch.is_flat(part.cols);

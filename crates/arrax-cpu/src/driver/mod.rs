@@ -12,17 +12,19 @@ mod lanes;
 mod plane;
 mod program;
 mod space;
+mod stream;
 mod transpose;
 mod walk;
 pub(crate) mod work;
 
 pub(crate) use crate::memory::CACHE_LINE;
 pub(crate) use copy::copy;
-pub(crate) use frame::{Frame, Stream};
+pub(crate) use frame::Frame;
 pub(crate) use lanes::Lanes;
 pub(crate) use plane::{Pitch, Plane, Tile};
 pub(crate) use program::{Program, Sink, Source, elements_in};
 pub(crate) use space::Space;
+pub(crate) use stream::{CacheBypass, Streams};
 pub(crate) use walk::{Tiling, Walk, even_step};
 
 /// The size of each buffer of a program, such that a few of them fit the L1 cache together.

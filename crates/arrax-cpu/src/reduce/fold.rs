@@ -13,6 +13,7 @@ use crate::{
     driver::{CACHE_LINE, Plane, Tile, WIDE_BLOCK_BYTES},
     isa::vectorized,
     loops::{self, BinaryLoop, Pairing},
+    memory::prefetch,
 };
 
 type FoldLoop = unsafe fn(Plane, Tile, Direction, *mut u8);
@@ -49,6 +50,11 @@ impl Fold {
         Self { function: Binary::Add, dtype: DType::Int64, specialised: Some(count) }
     }
 
+    /// Whether [`Self::tile`] takes rows of any length.
+    pub(super) fn takes_long_rows(&self) -> bool {
+        self.specialised.is_some()
+    }
+
     /// The dtype of the results.
     pub(super) fn dtype(&self) -> DType {
         self.dtype
@@ -59,7 +65,7 @@ impl Fold {
     /// # Safety
     ///
     /// The rows of `terms` must be valid, contiguous, and apart from `out`. They are no longer
-    /// than [`WIDE_BLOCK_BYTES`], unless they are for sums or extremes of floats.
+    /// than [`WIDE_BLOCK_BYTES`], unless the fold [takes long rows](Self::takes_long_rows).
     #[inline]
     pub(crate) unsafe fn tile(&self, terms: Plane, tile: Tile, direction: Direction, out: *mut u8) {
         // SAFETY: the contract is the same.
@@ -231,13 +237,60 @@ pub(super) unsafe fn fold_run<S: Simd, T: Lane, C: Combine>(
 ) -> T {
     // SAFETY: the whole lines and the last, overlapping one lie inside the run.
     unsafe {
-        let mut line = fold_lines::<S, T, C>(simd, run, CACHE_LINE as isize, len / T::LEN);
+        let mut line = match len / T::LEN {
+            lines @ ..8 => fold_lines::<S, T, C>(simd, run, CACHE_LINE as isize, lines),
+            lines => fold_long_run::<S, T, C>(simd, run, lines),
+        };
         if let rest @ 1.. = len % T::LEN {
             let last = load(simd, run.add(len - T::LEN));
             let last = if C::IDEMPOTENT { last } else { keep_last::<S, T>(simd, last, rest) };
             line = C::lines(line, last);
         }
         C::collapse(line)
+    }
+}
+
+/// Folds eight or more valid lines that follow one another.
+#[inline(always)]
+unsafe fn fold_long_run<S: Simd, T: Lane, C: Combine>(
+    simd: S,
+    run: *const T,
+    lines: usize,
+) -> T::Line<S> {
+    /// The trees that are folded one after another, which bounds the rounding error of a sum.
+    const GROUP: usize = 32;
+    /// A page ahead, since the processor does not fetch past the end of one.
+    const FETCH_DISTANCE: usize = 4 << 10;
+    let trees = lines / 8;
+    // Memory serves several streams faster than one, if each is long enough to be noticed.
+    let in_streams = lines * CACHE_LINE > WIDE_BLOCK_BYTES;
+    let (step, pitch) =
+        if in_streams { (T::LEN, trees * CACHE_LINE) } else { (8 * T::LEN, CACHE_LINE) };
+    // SAFETY: the trees cover the first `8 * trees` lines, and the last loop the rest.
+    unsafe {
+        let mut total = load(simd, run);
+        for first in (0..trees).step_by(GROUP) {
+            let mut group = total;
+            for tree in first..trees.min(first + GROUP) {
+                let start = run.add(tree * step);
+                if !in_streams {
+                    (0..8).for_each(|line| {
+                        prefetch(
+                            start.cast::<u8>().wrapping_add(FETCH_DISTANCE + line * CACHE_LINE),
+                        )
+                    });
+                }
+                let eight = fold_eight::<S, T, C>(simd, start, pitch as isize);
+                group = if tree == first { eight } else { C::lines(group, eight) };
+            }
+            total = if first == 0 { group } else { C::lines(total, group) };
+        }
+        if !lines.is_multiple_of(8) {
+            let rest = run.add(8 * trees * T::LEN);
+            total =
+                C::lines(total, fold_lines::<S, T, C>(simd, rest, CACHE_LINE as isize, lines % 8));
+        }
+        total
     }
 }
 

@@ -2,7 +2,7 @@
 
 use arrax_base::{DType, kernel::Expr};
 
-use super::Direction;
+use super::{Direction, Reducer};
 use crate::driver::{CACHE_LINE, Space, Tile, Tiling, WIDE_BLOCK_BYTES, elements_in, even_step};
 
 /// Shorter lanes are turned to lie across the tile, since ending a row costs more than that.
@@ -15,6 +15,9 @@ pub(super) const MAX_ROWS_ACROSS: usize = 64;
 
 /// The most lanes in a group, which bounds the memory of partial results.
 const MAX_LANES: usize = 4096;
+
+/// The longest row for a fold that reads it as several streams.
+const LONG_ROW_BYTES: usize = 256 << 10;
 
 /// A tile of fewer terms costs more to set up than to reduce.
 const SMALL_TILE: usize = 256;
@@ -34,7 +37,7 @@ pub(super) struct Form {
 impl Form {
     /// Runs rows along the fastest long axis, and columns along an axis of the other kind. The
     /// output is operand `target`, and has stride 0 along the axes that are reduced.
-    pub(super) fn choose(space: &Space, target: usize, terms: DType, has_positions: bool) -> Self {
+    pub(super) fn choose(space: &Space, target: usize, terms: DType, reducer: Reducer) -> Self {
         let is_kept = |axis| space.stride(target, axis) != 0;
         let long =
             |axis| (CACHE_LINE / terms.size()).max(if is_kept(axis) { 0 } else { SHORT_LANE });
@@ -47,10 +50,14 @@ impl Form {
             return Self { rows, cols, direction: Direction::Across, joins_rows: false, max_cols };
         }
         let (kept, reduced) = (others(true).next(), others(false).next());
-        let joins_rows = !has_positions
+        let joins_rows = !matches!(reducer, Reducer::Search(_))
             && space.extent(cols) * space.extent(kept) < SMALL_TILE
             && space.extent(reduced) > space.extent(kept);
         let rows = if joins_rows { reduced } else { kept };
+        let max_cols = match reducer {
+            Reducer::Fold(fold) if fold.takes_long_rows() => LONG_ROW_BYTES / terms.size(),
+            _ => max_cols,
+        };
         Self { rows, cols, direction: Direction::Along, joins_rows, max_cols }
     }
 

@@ -50,12 +50,13 @@ pub(super) unsafe fn reduce_by_tiles(
     let (space, dtype) = (&space, spec.terms.dtype());
     let is_kept = |axis: &usize| space.stride(target, *axis) != 0;
     let cost = work::cost(spec.terms) + dtype.size() * weight(spec.reduction);
-    let form = Form::choose(space, target, dtype, is_search);
+    let form = Form::choose(space, target, dtype, reducer);
     let mut tiling = form.buffered_tiles(space, spec.terms);
     let sink = if form.joins_rows { Sink::Run } else { Sink::Rows };
     let terms = Program::new(spec.terms, &space.sources(target, &tiling), tiling.tile, sink);
     if terms.is_unbuffered() {
-        tiling = form.unbuffered_tiles(space, tiling.tile, GRAIN / cost);
+        let tile_len = (len / MAX_PARTS).clamp(GRAIN / cost, 16 * GRAIN / cost);
+        tiling = form.unbuffered_tiles(space, tiling.tile, tile_len);
     }
     let ((lane_axis, term_axis), lanes) = (form.lane_and_term_axes(), form.lanes(tiling.tile));
 

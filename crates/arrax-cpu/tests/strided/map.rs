@@ -121,6 +121,24 @@ fn an_input_may_be_the_output() {
 }
 
 #[test]
+fn outputs_too_large_for_the_caches_are_written_whole() {
+    // Neither the rows nor the output start on a cache line.
+    let (shape, dtype) = ([1321, 1001], DType::Complex128);
+    let mut count = 0..;
+    let [matrix, row] = [&shape[..], &shape[1..]].map(|shape| {
+        let mut input = Array::new(Layout::contiguous(shape.into()), dtype);
+        input.fill(|| count.next().unwrap());
+        input
+    });
+    let mut expr = Expr::default();
+    let (a, b) = (expr.input(0, dtype), expr.input(1, dtype));
+    expr.binary(Binary::Subtract, b, a);
+    let mut output = Array::new(Layout::contiguous(shape[..].into()).with_offset(1), dtype);
+    output.run(Kernel::Map(&expr), &[Some(&matrix), Some(&row)]);
+    output.assert_near(&reference(&expr, &[matrix, row], &shape), 0.0, 0);
+}
+
+#[test]
 fn empty_outputs_are_left_alone() {
     let random = &mut Random::new(0);
     for shape in [&[0][..], &[3, 0], &[0, 5, 2]] {

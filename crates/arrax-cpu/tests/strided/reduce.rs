@@ -194,6 +194,22 @@ fn long_sums_keep_their_precision_along_any_axis() {
     }
 }
 
+#[test]
+fn long_contiguous_runs_are_folded_whole() {
+    let (len, one) = (4_000_003, Layout::contiguous([1][..].into()));
+    let mut input = Array::new(Layout::contiguous([len][..].into()), DType::Float32);
+    input.fill(|| 0.3);
+    let mut output = Array::new(one, DType::Float32);
+    reduce(Reduction::Fold(Binary::Add), &input, &mut output);
+    output.assert_near(&[rounded(0.3, DType::Float32) * len as f64], 1e-6, 0);
+
+    let mut count = 0_i64..;
+    (input.dtype, output.dtype) = (DType::Int32, DType::Int32);
+    input.fill(|| count.next().unwrap());
+    reduce(Reduction::Fold(Binary::Add), &input, &mut output);
+    output.assert_near(&[rounded(len * (len - 1) / 2, DType::Int32)], 0.0, 0);
+}
+
 /// Prints a digest of sums that round, for the test below to compare between processes.
 #[test]
 #[ignore = "run by `results_do_not_depend_on_the_thread_count`"]
