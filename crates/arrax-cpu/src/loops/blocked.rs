@@ -153,31 +153,30 @@ impl<T: Copy, const N: usize> Block<T, N> {
     /// Runs the quick form, and says whether every element was ordinary.
     #[inline(always)]
     unsafe fn quick<F: Formula<T, N>>(self) -> bool {
-        vectorized!(simd => {
+        vectorized!(move simd => {
             // A count as wide as the elements stays in their lanes, as a flag would not.
-            let (block, mut narrow, mut wide) = (self, 0_u32, 0_u64);
-            for i in 0..block.len {
+            let (mut narrow, mut wide) = (0_u32, 0_u64);
+            for i in 0..self.len {
                 // SAFETY: the caller promises valid runs.
-                let x = unsafe { block.operands(i) };
+                let x = unsafe { self.operands(i) };
                 // SAFETY: as above.
-                unsafe { block.results.add(i).write(F::quick(simd, x)) };
+                unsafe { self.results.add(i).write(F::quick(simd, x)) };
                 narrow = narrow.wrapping_add(F::is_ordinary(simd, x).into());
                 wide = wide.wrapping_add(F::is_ordinary(simd, x).into());
             }
-            block.len == if size_of::<T>() == 8 { wide as usize } else { narrow as usize }
+            self.len == if size_of::<T>() == 8 { wide as usize } else { narrow as usize }
         })
     }
 
     #[inline(always)]
     unsafe fn general<F: Formula<T, N>>(self) {
-        vectorized!(simd => {
-            let block = self;
-            for i in 0..block.len {
+        vectorized!(move simd => {
+            for i in 0..self.len {
                 // SAFETY: the caller promises valid runs.
-                let x = unsafe { block.operands(i) };
+                let x = unsafe { self.operands(i) };
                 if F::SHORTCUT != Shortcut::Patched || !F::is_ordinary(simd, x) {
                     // SAFETY: as above.
-                    unsafe { block.results.add(i).write(F::general(simd, x)) };
+                    unsafe { self.results.add(i).write(F::general(simd, x)) };
                 }
             }
         })

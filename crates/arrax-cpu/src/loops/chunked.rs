@@ -15,7 +15,7 @@ const LONGEST: usize = 128;
 pub(super) fn map<T: Copy, U: Copy, F: Fn(T) -> U + Copy>(_: F) -> UnaryLoop {
     |x, out, len| {
         // SAFETY: an `F` was given, and the caller keeps the contract of a `UnaryLoop`.
-        vectorized!(_ => unsafe {
+        vectorized!(move _ => unsafe {
             fill::<T, U>(out.cast(), len, |at, i| conjure::<F>()(*x.cast::<T>().add(at + i)))
         })
     }
@@ -49,7 +49,7 @@ struct Zip<T, F>(PhantomData<(T, F)>);
 impl<T: Copy, U: Copy, F: Fn(T, T) -> U + Copy> Paired for Zip<T, F> {
     #[inline(never)]
     unsafe fn run(a: *const u8, b: *const u8, out: *mut u8, len: usize, pairing: Pairing) {
-        vectorized!(_ => {
+        vectorized!(move _ => {
             let mut room = [MaybeUninit::uninit(); LONGEST];
             let room = &mut room[..chunk_len::<T, U>()];
             // SAFETY: `zip` was given an `F`, and the caller keeps the contract. `fill` asks for
@@ -89,7 +89,7 @@ pub(crate) fn select(item_size: usize) -> SelectLoop {
     ) {
         let (a, b) = (a.cast::<T>(), b.cast::<T>());
         // SAFETY: the caller keeps the contract. A `T` may be more aligned than the elements.
-        vectorized!(_ => unsafe {
+        vectorized!(move _ => unsafe {
             fill::<T, T>(out.cast(), len, |at, i| {
                 let (a, b) = (a.add(at + i).read_unaligned(), b.add(at + i).read_unaligned());
                 std::hint::select_unpredictable(*condition.add(at + i) != 0, a, b)

@@ -12,6 +12,8 @@ mod cast;
 mod chunked;
 mod divisor;
 mod float16;
+#[cfg(test)]
+mod tests;
 mod unary;
 
 pub(crate) use binary::binary;

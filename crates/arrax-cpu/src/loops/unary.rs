@@ -15,8 +15,8 @@ use super::{
     outside_domain,
 };
 use crate::math::{
-    self, Float, Integer, complex, complex_elementary, exponential, float, hyperbolic, logarithm,
-    power, trigonometric,
+    Float, Integer, complex, complex_elementary, exponential, float, hyperbolic, logarithm, power,
+    trigonometric,
 };
 
 /// The loop for a function on a dtype of its domain, other than the 16-bit floats.
@@ -78,13 +78,13 @@ fn real<T: Float>(function: Unary) -> Option<UnaryLoop> {
         Sqrt => map(|x: T| x.sqrt()),
         Cbrt => vector!(|simd, x| power::cbrt(simd, x)),
         Exp => {
-            vector!(|simd, x| math::exp(simd, x), SameBits if exponential::has_normal_exp(x) => exponential::exp_normal(simd, x))
+            vector!(|simd, x| exponential::exp(simd, x), SameBits if exponential::has_normal_exp(x) => exponential::exp_normal(simd, x))
         }
         Exp2 => vector!(|simd, x| exponential::exp2(simd, x)),
         Expm1 => vector!(|simd, x| exponential::expm1(simd, x)),
         Sigmoid => vector!(|simd, x| exponential::sigmoid(simd, x)),
         Log => {
-            vector!(|simd, x| math::log(simd, x), SameBits if logarithm::is_positive_normal(x) => logarithm::log_normal(simd, x))
+            vector!(|simd, x| logarithm::log(simd, x), SameBits if logarithm::is_positive_normal(x) => logarithm::log_normal(simd, x))
         }
         Log2 => vector!(|simd, x| logarithm::log2(simd, x)),
         Log10 => vector!(|simd, x| logarithm::log10(simd, x)),

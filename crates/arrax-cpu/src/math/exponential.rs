@@ -52,7 +52,7 @@ pub(super) fn saturation<T: Float>() -> T {
     T::pick(110.0, 750.0)
 }
 
-/// @exp@ ULP.
+/// Within 1.2 ULP.
 #[inline(always)]
 pub(crate) fn exp<T: Float>(simd: impl Simd, x: T) -> T {
     let (n, r) = reduce(simd, at_most(at_least(x, -saturation::<T>()), saturation()));
@@ -72,7 +72,7 @@ pub(crate) fn exp_normal<T: Float>(simd: impl Simd, x: T) -> T {
     n.scale_normal(exp_reduced(simd, r))
 }
 
-/// @exp2@ ULP, and exact for whole numbers.
+/// Within 1.2 ULP, and exact for whole numbers.
 #[inline(always)]
 pub(crate) fn exp2<T: Float>(simd: impl Simd, x: T) -> T {
     let limit = saturation::<T>() * T::LOG2_E();
@@ -81,7 +81,7 @@ pub(crate) fn exp2<T: Float>(simd: impl Simd, x: T) -> T {
     n.scale(simd, exp_reduced(simd, (x - n.value()) * T::LN_2()))
 }
 
-/// @expm1@ ULP.
+/// Within 2.1 ULP.
 #[inline(always)]
 pub(crate) fn expm1<T: Float>(simd: impl Simd, x: T) -> T {
     let (n, r) = reduce(simd, at_most(at_least(x, T::of(-40.0)), T::pick(89.0, 710.0)));
@@ -92,7 +92,7 @@ pub(crate) fn expm1<T: Float>(simd: impl Simd, x: T) -> T {
     if x.abs() < T::epsilon() { x } else { half + half }
 }
 
-/// @sigmoid@ ULP.
+/// Within 2.3 ULP.
 #[inline(always)]
 pub(crate) fn sigmoid<T: Float>(simd: impl Simd, x: T) -> T {
     let small = exp(simd, -x.abs());

@@ -16,7 +16,7 @@ fn half_exp<T: Float>(simd: impl Simd, x: T) -> T {
     n.plus(-T::one()).scale(simd, exp_reduced(simd, r))
 }
 
-/// @sinh@ ULP.
+/// Within 1.7 ULP.
 #[inline(always)]
 pub(crate) fn sinh<T: Float>(simd: impl Simd, x: T) -> T {
     let series = simd.polynomial(
@@ -37,14 +37,14 @@ pub(crate) fn sinh<T: Float>(simd: impl Simd, x: T) -> T {
     if x.abs() < T::one() { near_zero } else { flip_sign(half - T::of(0.25) / half, x) }
 }
 
-/// @cosh@ ULP.
+/// Within 1.5 ULP.
 #[inline(always)]
 pub(crate) fn cosh<T: Float>(simd: impl Simd, x: T) -> T {
     let half = half_exp(simd, x);
     half + T::of(0.25) / half
 }
 
-/// @tanh@ ULP, and never past 1.
+/// Within 2.6 ULP, and never past 1.
 #[inline(always)]
 pub(crate) fn tanh<T: Float>(simd: impl Simd, x: T) -> T {
     // The addition formula, on `r` and `n * ln(2) / 2`, whose `tanh` is `(2^n - 1) / (2^n + 1)`.
@@ -76,14 +76,14 @@ fn log1p_or_log_twice<T: Float>(simd: impl Simd, excess: T, size: T) -> T {
     log1p(simd, if large { size } else { excess }) + if large { T::LN_2() } else { T::zero() }
 }
 
-/// @asinh@ ULP.
+/// Within 2.2 ULP.
 #[inline(always)]
 pub(crate) fn asinh<T: Float>(simd: impl Simd, x: T) -> T {
     let excess = x.abs() + x * x / (T::one() + simd.mul_add(x, x, T::one()).sqrt());
     flip_sign(log1p_or_log_twice(simd, excess, x.abs()), x)
 }
 
-/// @acosh@ ULP.
+/// Within 2.6 ULP.
 #[inline(always)]
 pub(crate) fn acosh<T: Float>(simd: impl Simd, x: T) -> T {
     let t = x - T::one();
@@ -91,7 +91,7 @@ pub(crate) fn acosh<T: Float>(simd: impl Simd, x: T) -> T {
     if x < T::one() { T::nan() } else { found }
 }
 
-/// @atanh@ ULP.
+/// Within 2.5 ULP.
 #[inline(always)]
 pub(crate) fn atanh<T: Float>(simd: impl Simd, x: T) -> T {
     let size = x.abs();

@@ -1,5 +1,7 @@
 //! Integer arithmetic that wraps and never traps.
 
+use std::hint::select_unpredictable;
+
 use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingNeg, WrappingSub};
 
 use super::Float;
@@ -57,8 +59,11 @@ fn truncated_quotient<T: Integer>(a: T, b: T) -> T {
     match T::BITS {
         64 => a.checked_div(&b).unwrap_or(a),
         // Only a divisor of 1 gives a quotient that needs the top bit.
-        32 if b.is_one() => a,
-        32 => T::wrap((x as f64 / y as f64).truncate_i32() as u64),
+        32 => select_unpredictable(
+            b.is_one(),
+            a,
+            T::wrap((x as f64 / y as f64).truncate_i32() as u64),
+        ),
         _ => T::wrap((x as f32 / y as f32).truncate_i32() as u64),
     }
 }
@@ -70,11 +75,8 @@ pub(crate) fn div_mod<T: Integer>(a: T, b: T) -> (T, T) {
     let rest = a.wrapping_sub(&quotient.wrapping_mul(&b));
     // All ones where the truncation rounded up.
     let step = T::wrap((!rest.is_zero() & (rest ^ b).is_negative()).into()).wrapping_neg();
-    if b.is_zero() {
-        (b, b)
-    } else {
-        (quotient.wrapping_add(&step), rest.wrapping_add(&(b & step)))
-    }
+    let unless_by_zero = |x| select_unpredictable(b.is_zero(), b, x);
+    (unless_by_zero(quotient.wrapping_add(&step)), unless_by_zero(rest.wrapping_add(&(b & step))))
 }
 
 /// The remainder with the dividend's sign, or zero for a divisor of zero.

@@ -6,8 +6,7 @@ use num_traits::WrappingSub;
 use super::{
     Float,
     arithmetic::{Arithmetic, exact_sum},
-    exp,
-    exponential::exp2,
+    exponential::{exp, exp2},
 };
 
 #[inline(always)]
@@ -79,7 +78,7 @@ fn log_reduced<T: Float>(simd: impl Simd, m: T) -> T {
     simd.mul_add(s, simd.mul_add(series, s * s, -f), f)
 }
 
-/// @log@ ULP.
+/// Within 1.5 ULP.
 #[inline(always)]
 pub(crate) fn log<T: Float>(simd: impl Simd, x: T) -> T {
     let (e, m) = split(x);
@@ -93,14 +92,14 @@ pub(crate) fn log_normal<T: Float>(simd: impl Simd, x: T) -> T {
     simd.mul_add(e, T::LN_2(), log_reduced(simd, m))
 }
 
-/// @log2@ ULP, and exact for powers of two.
+/// Within 2.2 ULP, and exact for powers of two.
 #[inline(always)]
 pub(crate) fn log2<T: Float>(simd: impl Simd, x: T) -> T {
     let (e, m) = split(x);
     or_special(simd.mul_add(log_reduced(simd, m), T::LOG2_E(), e), x)
 }
 
-/// @log10@ ULP, and exact for powers of ten.
+/// Within 2.5 ULP, and exact for powers of ten.
 #[inline(always)]
 pub(crate) fn log10<T: Float>(simd: impl Simd, x: T) -> T {
     let (e, m) = split(x);
@@ -110,7 +109,7 @@ pub(crate) fn log10<T: Float>(simd: impl Simd, x: T) -> T {
     or_special(simd.mul_add(e, high, simd.mul_add(log_reduced(simd, m), T::LOG10_E(), e * low)), x)
 }
 
-/// @log1p@ ULP.
+/// Within 1.7 ULP.
 #[inline(always)]
 pub(crate) fn log1p<T: Float>(simd: impl Simd, x: T) -> T {
     let sum = T::one() + x;
@@ -121,32 +120,51 @@ pub(crate) fn log1p<T: Float>(simd: impl Simd, x: T) -> T {
 }
 
 /// The larger operand, the other's offset from it, and the rounding error of that offset, which
-/// an exponential would magnify. Equal infinities are no distance apart.
+/// an exponential would magnify.
 #[inline(always)]
 fn larger_and_offset<T: Float>(a: T, b: T) -> (T, T, T) {
     let (larger, smaller) = if a > b { (a, b) } else { (b, a) };
     let (first, second) =
         if smaller.abs() > larger.abs() { (smaller, -larger) } else { (-larger, smaller) };
     let (offset, lost) = exact_sum(first, second);
-    (
-        larger,
-        if a == b { T::zero() } else { offset },
-        if offset.is_finite() { lost } else { T::zero() },
-    )
+    (larger, offset, if offset.is_finite() { lost } else { T::zero() })
 }
 
-/// @logaddexp@ ULP of the result, or of the larger operand where the result is nearer zero than that.
+/// `log1p(u * (1 + lost))` for `u` from 0 to 1, which needs no reduction and so rounds less.
+#[inline(always)]
+fn log1p_of_ratio<T: Float>(simd: impl Simd, u: T, lost: T) -> T {
+    let s = u / (T::of(2.0) + u);
+    let series = simd.polynomial(
+        s * s,
+        [0.6666641, 0.40021738, 0.27998558, 0.2802711],
+        [
+            0.6666666666666631,
+            0.40000000000156216,
+            0.2857142854795706,
+            0.22222223964350332,
+            0.1818174408939163,
+            0.1538655682055467,
+            0.13301010031499252,
+            0.12105827697521215,
+            0.08341110787343259,
+            0.17016919104008416,
+        ],
+    );
+    u + simd.mul_add(s, simd.mul_add(series, s * s, -u), (u - s * u) * lost)
+}
+
+/// Within 2.0 ULP. The result is the larger operand plus a positive term; where the two cancel, the
+/// error is counted in units of the greater of them.
 #[inline(always)]
 pub(crate) fn logaddexp<T: Float>(simd: impl Simd, a: T, b: T) -> T {
     let (larger, offset, lost) = larger_and_offset(a, b);
-    let ratio = exp(simd, offset);
-    larger + log1p(simd, simd.mul_add(ratio, lost, ratio))
+    larger + if a == b { T::LN_2() } else { log1p_of_ratio(simd, exp(simd, offset), lost) }
 }
 
-/// @logaddexp2@ ULP, counted as for [`logaddexp`].
+/// Within 2.7 ULP, counted as for [`logaddexp`].
 #[inline(always)]
 pub(crate) fn logaddexp2<T: Float>(simd: impl Simd, a: T, b: T) -> T {
     let (larger, offset, lost) = larger_and_offset(a, b);
-    let ratio = exp2(simd, offset);
-    larger + log1p(simd, simd.mul_add(ratio, lost * T::LN_2(), ratio)) * T::LOG2_E()
+    let term = log1p_of_ratio(simd, exp2(simd, offset), lost * T::LN_2());
+    if a == b { a + T::one() } else { simd.mul_add(term, T::LOG2_E(), larger) }
 }

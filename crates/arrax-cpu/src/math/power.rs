@@ -9,7 +9,7 @@ use super::{
     logarithm::{is_positive_normal, or_special, split, split_normal},
 };
 
-/// @pow@ ULP, and exact where the true result is a float.
+/// Within 0.8 ULP, and exact where the true result is a float.
 #[inline(always)]
 pub(crate) fn pow<T: Float>(simd: impl Simd, x: T, y: T) -> T {
     let size = x.abs();
@@ -146,7 +146,7 @@ fn log_in_two_parts(simd: impl Simd, e: f64, m: f64) -> (f64, f64) {
     exact_sum(sum, simd.mul_add(e, ln_2_low, low + head_low + sum_low))
 }
 
-/// @cbrt@ ULP, and exact for cubes.
+/// Within 0.6 ULP, and exact for cubes.
 #[inline(always)]
 pub(crate) fn cbrt<T: Float>(simd: impl Simd, x: T) -> T {
     let (e, m) = split(x.abs());
@@ -176,7 +176,7 @@ pub(crate) fn cbrt<T: Float>(simd: impl Simd, x: T) -> T {
     if x.is_finite() & (x != T::zero()) { flip_sign(third.scale_normal(root), x) } else { x }
 }
 
-/// @hypot@ ULP.
+/// Within 1.2 ULP.
 #[inline(always)]
 pub(crate) fn hypot<T: Float>(a: T, b: T) -> T {
     const HUGE: f64 = f64::from_bits((1023 + 600) << 52);

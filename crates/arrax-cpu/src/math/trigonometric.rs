@@ -75,21 +75,21 @@ fn sin_in_quadrant<T: Float>(simd: impl Simd, n: Whole<T>, r: T) -> T {
     flip_sign(if n.is_odd() { cos } else { sin }, n.bit_as_sign(1))
 }
 
-/// @sin@ ULP.
+/// Within 2.1 ULP.
 #[inline(always)]
 pub(crate) fn sin<T: Float>(simd: impl Simd, x: T) -> T {
     let (n, r) = reduce(simd, x.abs());
     flip_sign(sin_in_quadrant(simd, n, r), x)
 }
 
-/// @cos@ ULP.
+/// Within 2.4 ULP.
 #[inline(always)]
 pub(crate) fn cos<T: Float>(simd: impl Simd, x: T) -> T {
     let (n, r) = reduce(simd, x.abs());
     sin_in_quadrant(simd, n.plus(T::one()), r)
 }
 
-/// @tan@ ULP.
+/// Within 3.3 ULP.
 #[inline(always)]
 pub(crate) fn tan<T: Float>(simd: impl Simd, x: T) -> T {
     let (n, r) = reduce(simd, x.abs());
@@ -133,14 +133,14 @@ fn asin_reduced<T: Float>(simd: impl Simd, x: T) -> (bool, T) {
     (steep, simd.mul_add(sine * square, series, sine))
 }
 
-/// @asin@ ULP.
+/// Within 2.3 ULP.
 #[inline(always)]
 pub(crate) fn asin<T: Float>(simd: impl Simd, x: T) -> T {
     let (steep, angle) = asin_reduced(simd, x);
     flip_sign(if steep { T::FRAC_PI_2() - (angle + angle) } else { angle }, x)
 }
 
-/// @acos@ ULP.
+/// Within 1.3 ULP.
 #[inline(always)]
 pub(crate) fn acos<T: Float>(simd: impl Simd, x: T) -> T {
     let (steep, angle) = asin_reduced(simd, x);
@@ -149,13 +149,13 @@ pub(crate) fn acos<T: Float>(simd: impl Simd, x: T) -> T {
     if steep { start + (angle + angle) } else { T::FRAC_PI_2() - angle }
 }
 
-/// @atan@ ULP.
+/// Within 2.1 ULP.
 #[inline(always)]
 pub(crate) fn atan<T: Float>(simd: impl Simd, x: T) -> T {
     atan2(simd, x, T::one())
 }
 
-/// @atan2@ ULP.
+/// Within 2.2 ULP.
 #[inline(always)]
 pub(crate) fn atan2<T: Float>(simd: impl Simd, y: T, x: T) -> T {
     // The angle is measured from the nearest axis or diagonal, so that its tangent is small.
