@@ -149,7 +149,7 @@ def test_every_operator_has_a_row():
     covered = {row.operator for row in ROWS}
     names = {
         f"{namespace}.{function.__name__}".lstrip(".")
-        for namespace in ("", "npx", "linalg", "fft")
+        for namespace in ("", "npx", "linalg", "fft", "stride_tricks", "ufunc")
         for function in _ops.namespace(namespace).values()
     }
     assert sorted(names - covered) == []

@@ -151,11 +151,34 @@ impl Data<'_> {
             Self::Nested(lists) => lists.to_array(dtype),
         }
     }
+
+    /// The values in the dtype of `target`, and on its device.
+    pub(crate) fn to_array_beside(&self, target: &Array) -> Result<Array> {
+        self.to_array(Some(target.dtype()))?.cast(target.dtype())?.to_device(target.device())
+    }
 }
 
 impl<'a, T: Into<Operand<'a>>> From<T> for Data<'a> {
     fn from(operand: T) -> Self {
         Self::Operand(operand.into())
+    }
+}
+
+/// An array that an operator changes. A dynamic front cannot pass a list, whose copy would be lost.
+#[derive(Clone, Copy, Debug)]
+pub struct Destination<'a>(pub &'a Array);
+
+impl<'a> From<&'a Array> for Destination<'a> {
+    fn from(array: &'a Array) -> Self {
+        Self(array)
+    }
+}
+
+impl std::ops::Deref for Destination<'_> {
+    type Target = Array;
+
+    fn deref(&self) -> &Array {
+        self.0
     }
 }
 

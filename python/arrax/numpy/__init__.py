@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from arrax._core import from_dlpack as from_dlpack
 from arrax._core import ndarray as ndarray
+from arrax._core import ufunc as ufunc
 from arrax._ops.numpy import *
 from arrax.numpy import _absent, _members
 from arrax.numpy import exceptions as exceptions
+from arrax.numpy import lib as lib
 from arrax.numpy import random as random
 from arrax.numpy._array_api import *
 from arrax.numpy._brackets import *
@@ -21,6 +23,7 @@ from arrax.numpy._faults import *
 from arrax.numpy._flat import *
 from arrax.numpy._kinds import *
 from arrax.numpy._limits import *
+from arrax.numpy._pad import *  # type: ignore[assignment]
 from arrax.numpy._printing import *
 from arrax.numpy._vectorize import *
 

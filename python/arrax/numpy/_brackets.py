@@ -1,13 +1,23 @@
-"""The objects that build arrays and indices from what stands in their brackets."""
+"""The objects that build arrays and indices from what stands in their brackets, and `ix_`."""
 
 import math
 from typing import Any
 
 from arrax._core import ndarray, result_type
-from arrax._ops.numpy import arange, array, asarray, broadcast_to, concatenate, linspace, stack
+from arrax._ops.numpy import (
+    arange,
+    array,
+    asarray,
+    broadcast_to,
+    concatenate,
+    flatnonzero,
+    linspace,
+    stack,
+)
+from arrax._typing import ArrayLike
 from arrax.numpy._kinds import iscomplexobj
 
-__all__ = ["c_", "index_exp", "mgrid", "ogrid", "r_", "s_"]
+__all__ = ["c_", "index_exp", "ix_", "mgrid", "ogrid", "r_", "s_"]
 
 _NUMBERS = (bool, int, float, complex)
 
@@ -102,3 +112,21 @@ mgrid = _Grid(is_open=False)
 ogrid = _Grid(is_open=True)
 r_ = _Concatenator(axis=0, ndmin=1, position=-1)
 c_ = _Concatenator(axis=-1, ndmin=2, position=0)
+
+
+def ix_(*args: ArrayLike) -> tuple[ndarray, ...]:
+    """Each vector of indices, or mask, along an axis of its own.
+
+    `a[ix_(rows, columns)]` has the elements at every pair of a row and a column.
+    """
+    lines = []
+    for axis, sequence in enumerate(args):
+        line = asarray(sequence)
+        if line.ndim != 1:
+            raise ValueError(f"ix_: each index must have one axis, not shape {line.shape}")
+        if line.dtype == "bool":
+            line = flatnonzero(line)
+        elif line.size == 0 and not hasattr(sequence, "dtype"):
+            line = line.astype("int64")
+        lines.append(line.reshape([line.size if at == axis else 1 for at in range(len(args))]))
+    return tuple(lines)

@@ -56,6 +56,19 @@ class Members:
             raise ValueError(f"`fill` takes one number, not values of shape {shape}")
         self[...] = value
 
+    def conjugate(self: Any) -> ndarray:
+        """The complex conjugate. An array of any other kind is its own."""
+        conjugated: ndarray = ops.conjugate(self) if self.dtype.kind == "c" else self
+        return conjugated
+
+    conj = conjugate
+
+    def compress(
+        self: Any, condition: ArrayLike, axis: int | None = None, out: ndarray | None = None
+    ) -> ndarray:
+        """The layers along an axis, or the elements, for which the vector `condition` is true."""
+        return ops.compress(condition, self, axis, out)
+
     def tobytes(self: Any, order: str | None = "C") -> bytes:
         """A copy of the elements' bytes, in row-major order unless `order` says otherwise."""
         return bytes(_bytes.raw(self, "C" if order == "K" else order))

@@ -36,8 +36,13 @@ pub fn all() -> &'static [Binding] {
 
 /// An operator of NumPy's top level.
 pub fn named(name: &str) -> &'static Binding {
+    find("", name)
+}
+
+/// An operator that is known to exist.
+pub fn find(namespace: &str, name: &str) -> &'static Binding {
     let is_it = |binding: &&Binding| {
-        binding.operator.name == name && binding.operator.namespace().is_empty()
+        binding.operator.name == name && binding.operator.namespace() == namespace
     };
     all().iter().find(is_it).expect("the operators that syntax stands for exist")
 }

@@ -1,6 +1,7 @@
 //! The operator table as Python functions and methods.
 
 pub mod binding;
+mod ufunc;
 
 use pyo3::{
     prelude::*,
@@ -8,7 +9,7 @@ use pyo3::{
 };
 use smallvec::SmallVec;
 
-use self::binding::Binding;
+use self::{binding::Binding, ufunc::Ufunc};
 use crate::value;
 
 // No doc comment here: it would take the place of each instance's own `__doc__`.
@@ -106,7 +107,7 @@ fn operators<'py>(py: Python<'py>, namespace: &str) -> PyResult<Bound<'py, PyDic
     let functions = PyDict::new(py);
     for binding in binding::all().iter().filter(|binding| binding.operator.namespace() == namespace)
     {
-        let function = Bound::new(py, Function { binding, receiver: None })?;
+        let function = Ufunc::wrap(py, Function { binding, receiver: None })?;
         for name in binding.operator.aliases.iter().chain([&binding.operator.name]) {
             functions.set_item(name, &function)?;
         }
@@ -116,6 +117,7 @@ fn operators<'py>(py: Python<'py>, namespace: &str) -> PyResult<Bound<'py, PyDic
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Function>()?;
+    module.add_class::<Ufunc>()?;
     module.add_class::<Method>()?;
     module.add_function(wrap_pyfunction!(operators, module)?)
 }

@@ -1,7 +1,5 @@
 //! The `ndarray` class. Most of its methods come from the operator table.
 
-mod adapted;
-
 mod arithmetic;
 
 mod attributes;

@@ -1,10 +1,22 @@
 //! The operators, a file or a folder for each family, with the primitives that the family needs.
 
+mod assemble;
+
+mod axes;
+
+mod bits;
+
 mod convert;
 
 mod create;
 
+mod diagonals;
+
+mod edit;
+
 pub(crate) mod elementwise;
+
+mod grids;
 
 mod histogram;
 
@@ -15,6 +27,8 @@ mod join;
 mod memory;
 
 pub mod npx;
+
+mod pad;
 
 mod product;
 
@@ -30,11 +44,27 @@ mod shape;
 
 mod sort;
 
+pub mod stride_tricks;
+
+pub mod ufunc;
+
+pub use assemble::*;
+
+pub use axes::*;
+
+pub use bits::*;
+
 pub use convert::*;
 
 pub use create::*;
 
+pub use diagonals::*;
+
+pub use edit::*;
+
 pub use elementwise::functions::*;
+
+pub use grids::*;
 
 pub use histogram::*;
 
@@ -43,6 +73,8 @@ pub use index::functions::*;
 pub use join::*;
 
 pub use memory::*;
+
+pub use pad::*;
 
 pub use product::*;
 

@@ -3,7 +3,10 @@
 use arrax_base::{Layout, Shape, Tuple, layout::check_rank};
 
 use super::{create::positions, index::Picks};
-use crate::{Array, Axes, Axis, DType, Data, Ints, Result, array::Meta, ensure, op};
+use crate::{
+    Array, Axes, Axis, DType, Data, Error, Ints, Operand, Result, Scalar, array::Meta, ensure,
+    error, op,
+};
 
 /// Moves elements `shift` places along each axis, and those that fall off to the other end.
 ///
@@ -67,6 +70,14 @@ pub fn tile(A: &Array, reps: Ints) -> Result<Array> {
 #[op(method)]
 pub fn repeat(a: &Array, repeats: Data<'_>, #[default] axis: Axis) -> Result<Array> {
     let (source, axis) = axis.resolve(a)?;
+    let repeat_all = |count: i64| {
+        let count = usize::try_from(count).map_err(|_| negative_count(count))?;
+        copy_repeated(&source, [(axis, count)].into_iter(), true)
+    };
+    if let Data::Operand(Operand::Scalar(Scalar::Int(count))) = repeats {
+        Scalar::Int(count).check_fits(DType::Int64)?;
+        return repeat_all(count as i64);
+    }
     let (extent, counts) = (source.shape()[axis], repeats.to_array(None)?.to_indices()?);
     ensure!(
         counts.ndim() <= 1 && (counts.size() == 1 || counts.size() == extent),
@@ -74,10 +85,11 @@ pub fn repeat(a: &Array, repeats: Data<'_>, #[default] axis: Axis) -> Result<Arr
         "counts of shape {} do not match an axis of extent {extent}",
         Tuple(counts.shape())
     );
-    let least = counts.min_with(..).initial(0).run()?.item::<i64>()?;
-    ensure!(least >= 0, Value, "a count cannot be negative, as {least} is");
     if counts.size() == 1 {
-        return copy_repeated(&source, [(axis, counts.item::<u64>()? as usize)].into_iter(), true);
+        return repeat_all(counts.item()?);
+    }
+    if let least @ ..0 = counts.min_with(..).initial(0).run()?.item::<i64>()? {
+        return Err(negative_count(least));
     }
     // The total is checked as a float, since a sum of integers could wrap.
     let rough_total = counts.sum_with(..).dtype(DType::Float64).run()?.item::<f64>()?;
@@ -87,6 +99,10 @@ pub fn repeat(a: &Array, repeats: Data<'_>, #[default] axis: Axis) -> Result<Arr
     let owners =
         ends.searchsorted_with(positions(total, a.device())?).side(super::Side::Right).run()?;
     Picks::along(axis).gather(&source, &[owners])
+}
+
+fn negative_count(count: i64) -> Error {
+    error!(Value, "a count cannot be negative, as {count} is")
 }
 
 /// Copies a view that has a repeating axis beside each listed one: after it if `is_adjacent`, so

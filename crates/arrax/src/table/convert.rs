@@ -2,8 +2,8 @@
 
 use super::Value;
 use crate::{
-    Array, Arrays, Axes, Axis, Bound, Casting, DType, Data, Device, Error, Ints, Operand, Result,
-    Results, Scalar, Slice, ensure, error,
+    Array, Arrays, Axes, Axis, Bound, Casting, DType, Data, Destination, Device, Error, Ints,
+    Operand, Result, Results, Scalar, Slice, ensure, error,
 };
 
 /// A type that an operator can take.
@@ -55,6 +55,10 @@ from_values! {
             *other = Value::Array(other.to_array(None)?);
             Self::from_value(other)
         }
+    };
+    Destination<'a>: "ndarray" = |value| match value {
+        Value::Array(array) => Ok(Self(array)),
+        other => Err(other.is_not("an array to write to")),
     };
     Array: "ArrayLike" = |value| value.to_array(None);
     Operand<'a>: "ArrayLike" = |value| match value {
@@ -258,7 +262,7 @@ tuples_into_values!((a: A, b: B) (a: A, b: B, c: C) (a: A, b: B, c: C, d: D));
 macro_rules! keywords {
     (
         $(#[$doc:meta])*
-        pub enum $Enum:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }
+        pub enum $Enum:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal $(| $synonym:literal)*,)+ }
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -268,11 +272,11 @@ macro_rules! keywords {
 
         impl $crate::table::FromValue<'_> for $Enum {
             fn from_value(value: &mut $crate::table::Value) -> $crate::Result<Self> {
-                $crate::table::choose(value, &[$(($word, Self::$variant)),+])
+                $crate::table::choose(value, &[$(($word, Self::$variant) $(, ($synonym, Self::$variant))*),+])
             }
 
             fn hint() -> String {
-                format!("Literal{:?}", [$($word),+])
+                format!("Literal{:?}", [$($word $(, $synonym)*),+])
             }
         }
 

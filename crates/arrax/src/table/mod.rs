@@ -65,7 +65,9 @@ pub fn operators() -> impl Iterator<Item = &'static Operator> {
 impl Operator {
     /// `npx`, a submodule of NumPy such as `random`, or nothing for NumPy's top level.
     pub fn namespace(&self) -> &'static str {
-        let is_namespace = |module: &&str| ["npx", "random", "linalg", "fft"].contains(module);
+        let is_namespace = |module: &&str| {
+            ["npx", "random", "linalg", "fft", "stride_tricks", "ufunc"].contains(module)
+        };
         self.module.split("::").nth(2).filter(is_namespace).unwrap_or("")
     }
 

@@ -1,7 +1,7 @@
 //! Choosing between values.
 
 use super::{Formula, Rule, Ufunc};
-use crate::{Array, Bound, Casting, DType, Operand, Result, op};
+use crate::{Array, Bound, Casting, DType, Operand, Result, op, table::named};
 
 /// `x` where `condition` is true, and `y` elsewhere. The gradient goes to the one that is chosen.
 ///
@@ -10,13 +10,42 @@ use crate::{Array, Bound, Casting, DType, Operand, Result, op};
 /// assert_eq!(where_(&array![true, false], array![1.0, 2.0], 0)?, array![1.0, 0.0]);
 /// # Ok::<(), arrax::Error>(())
 /// ```
-#[op]
-pub fn where_(condition: &Array, x: Operand<'_>, y: Operand<'_>) -> Result<Array> {
-    let (choices, formula) = ([x, y], Formula::default());
-    let dtype = Operand::common_dtype(&choices);
+pub fn where_<'a>(
+    condition: &Array,
+    x: impl Into<Operand<'a>>,
+    y: impl Into<Operand<'a>>,
+) -> Result<Array> {
+    named("where", || either(condition, &[x.into(), y.into()]))
+}
+
+fn either(condition: &Array, choices: &[Operand<'_>; 2]) -> Result<Array> {
+    let (dtype, formula) = (Operand::common_dtype(choices), Formula::default());
     let condition = formula.stored(condition).truth();
     let (x, y) = (formula.operand(&choices[0], dtype)?, formula.operand(&choices[1], dtype)?);
     formula.evaluate(condition.select(x, y).stored_as(dtype))
+}
+
+/// In the table `where` has a second form, with another kind of result, that Rust has no use for.
+mod dynamic {
+    use crate::{Array, Bound, Result, Results, bail, op};
+
+    /// `x` where `condition` is true, and `y` elsewhere. The gradient goes to the one that is
+    /// chosen. With the condition alone it is [`nonzero`].
+    #[op]
+    fn where_(
+        condition: &Array,
+        #[default] x: Bound<'_>,
+        #[default] y: Bound<'_>,
+    ) -> Result<Results> {
+        match (x.0, y.0) {
+            (Some(x), Some(y)) => super::either(condition, &[x, y]).map(Results::from),
+            (None, None) => {
+                let indices = condition.nonzero()?.0;
+                Ok(Results { first: indices[0].clone(), all: Some(indices) })
+            }
+            _ => bail!(Value, "either both of `x` and `y` must be given, or neither"),
+        }
+    }
 }
 
 /// Limits values to the range from `a_min` to `a_max`. Either bound may be left out, and where

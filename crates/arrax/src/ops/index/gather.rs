@@ -38,6 +38,11 @@ impl Picks {
         self.apply(&with_indices(source, indices))
     }
 
+    /// The shape that a gather gives.
+    pub fn result_shape(&self, source: &Array, indices: &[Array]) -> Result<Shape> {
+        Ok(self.picked_shape(source.shape(), &index_shape(indices)?))
+    }
+
     /// Scatters values of the target's dtype that broadcast to what a gather would give.
     pub fn write(
         &self,
@@ -46,8 +51,7 @@ impl Picks {
         values: &Array,
         indices: &[Array],
     ) -> Result<()> {
-        let values =
-            values.fitted_to(&self.picked_shape(target.shape(), &index_shape(indices)?))?;
+        let values = values.fitted_to(&self.result_shape(target, indices)?)?;
         write(self.clone()).apply(target, &with_indices(&values, indices))
     }
 

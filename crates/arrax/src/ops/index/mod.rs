@@ -1,13 +1,22 @@
 //! Indexing with NumPy's rules: integers and slices give views, and arrays give copies.
 
+mod bounds;
+mod choose;
+mod coordinates;
 mod gather;
 mod key;
 mod mask;
+mod put;
 mod selection;
 mod take;
 
-pub(crate) use self::gather::{Picks, scatter_add};
+pub(crate) use self::{
+    bounds::first_outside,
+    gather::{Picks, scatter_add},
+};
 
 pub(super) mod functions {
-    pub use super::{key::Index, mask::*, take::*};
+    pub use super::{
+        bounds::OutOfRange, choose::*, coordinates::*, key::Index, mask::*, put::*, take::*,
+    };
 }

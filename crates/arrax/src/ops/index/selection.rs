@@ -22,7 +22,7 @@ impl Array {
                 [] if selection.is_element => Ok(view.copy()?.into_scalar()),
                 [] => Ok(view),
                 [(0, mask)] if mask.dtype().is_bool() && selection.place == 0 => {
-                    mask::compress(&view, mask)
+                    mask::selected(&view, mask)
                 }
                 arrays => {
                     let (picks, indices) = integer_indices(arrays, selection.place)?;

@@ -2,8 +2,34 @@
 
 use arrax_base::Tuple;
 
-use super::Picks;
-use crate::{Array, Axis, Result, ensure, op, ops::create::positions};
+use super::{Picks, bounds::OutOfRange};
+use crate::{
+    Array, Axis, Result, ensure, op,
+    ops::{create::positions, deliver},
+};
+
+/// The layers at `indices` along an axis, or those elements of the flattened array. The shape of
+/// the indices takes the place of the axis.
+///
+/// Negative indices count from the end, unless `mode` clips them.
+///
+/// ```
+/// # use arrax::prelude::*;
+/// assert_eq!(array![[1, 2], [3, 4]].take(&array![-1], 1)?, array![[2], [4]]);
+/// # Ok::<(), arrax::Error>(())
+/// ```
+#[op(method)]
+pub fn take(
+    a: &Array,
+    indices: &Array,
+    #[default] axis: Axis,
+    #[option] out: Option<&Array>,
+    #[option(OutOfRange::Raise)] mode: OutOfRange,
+) -> Result<Array> {
+    let (source, axis) = axis.resolve(a)?;
+    let indices = mode.confine(indices, source.shape()[axis])?.to_device(a.device())?;
+    deliver(Picks::along(axis).gather(&source, &[indices])?, out)
+}
 
 /// The elements at `indices` along an axis, lane by lane, as [`argsort`](crate::argsort) gives
 /// them. The other axes of the two arrays broadcast.

@@ -3,23 +3,12 @@
 use arrax_base::{Shape, Tuple, kernel::Binary};
 
 use crate::{
-    Array, Axis, DType, Result, Scalar, bail, ensure, op,
-    ops::elementwise::{Formula, Rule, map},
-    s,
-    table::keywords,
+    Array, Axis, DType, OutOfRange, Result, Scalar, bail, ensure, op,
+    ops::{
+        elementwise::{Formula, Rule, map},
+        index::first_outside,
+    },
 };
-
-keywords! {
-    /// What to do with an index that is out of range.
-    pub enum OutOfRange {
-        /// Give an error.
-        Raise = "raise",
-        /// Take it modulo the extent.
-        Wrap = "wrap",
-        /// Take the nearest index that is in range.
-        Clip = "clip",
-    }
-}
 
 /// For each label, a new last axis of `depth` elements with `on_value` at the label's position.
 /// A label that is negative, or not below `depth`, is an error.
@@ -73,25 +62,13 @@ pub(crate) fn class_indices(labels: &Array, count: usize, mode: OutOfRange) -> R
     Rule::Within(arrax_base::Kinds::REAL.or(arrax_base::Kinds::BOOL)).check(labels.dtype())?;
     let labels = labels.detach();
     match mode {
-        OutOfRange::Wrap if count > 0 => map([&labels], DType::Int64, |[label]| {
-            label.cast(DType::Int64).binary(Binary::Remainder, count)
-        }),
+        OutOfRange::Wrap if count > 0 => mode.confine(&labels.cast(DType::Int64)?, count),
         OutOfRange::Clip if count > 0 => map([&labels], DType::Int64, |[label]| {
             label.cast(DType::Float64).binary(Binary::Fmax, 0).min(count - 1)
         }),
-        _ => check_labels(&labels, count).and_then(|()| labels.cast(DType::Int64)),
+        _ => match first_outside(&labels, 0, count)? {
+            Some(stray) => bail!(Index, "label {stray} is out of range for {count} classes"),
+            None => labels.cast(DType::Int64),
+        },
     }
-}
-
-fn check_labels(labels: &Array, count: usize) -> Result<()> {
-    let Some(labels) = labels.all_members() else { return Ok(()) };
-    let is_stray = map([&labels], DType::Bool, |[label]| {
-        let label = label.cast(DType::Float64);
-        !(label.ge(0) & label.lt(count))
-    })?;
-    if is_stray.any(..)?.item()? {
-        let stray = labels.get(s![is_stray])?.select(0, 0).to_scalar()?;
-        bail!(Index, "label {stray} is out of range for {count} classes");
-    }
-    Ok(())
 }

@@ -1,8 +1,11 @@
 //! Shapes taken from other arrays.
 
-use arrax_base::{Shape, Tuple};
+use arrax_base::{Shape, Tuple, kernel::Binary};
 
-use crate::{Array, Axes, Result, ensure, op};
+use crate::{
+    Array, Axes, Axis, DType, Device, Result, Scalar, array::normalize_axis, ensure, op,
+    ops::elementwise::Formula,
+};
 
 /// A read-only view of `lhs` that repeats its axes of extent 1 to the extents of `rhs`.
 ///
@@ -74,4 +77,58 @@ fn axis_range(
 pub fn batch_flatten(x: &Array) -> Result<Array> {
     let (&rows, rest) = x.shape().split_first().unwrap_or((&1, &[]));
     x.reshape([rows, rest.iter().product()])
+}
+
+/// The array with its axes from `start_axis` to `end_axis`, both included, merged into one.
+#[op]
+pub fn flatten(
+    data: &Array,
+    #[default(0_isize)]
+    #[alias("start_dim")]
+    start_axis: isize,
+    #[default(-1_isize)]
+    #[alias("end_dim")]
+    end_axis: isize,
+) -> Result<Array> {
+    let shape = if data.ndim() == 0 { &[1] } else { data.shape() };
+    let (first, last) =
+        (normalize_axis(start_axis, shape.len())?, normalize_axis(end_axis, shape.len())?);
+    ensure!(first <= last, Value, "axis {start_axis} comes after axis {end_axis}");
+    data.reshape(
+        [&shape[..first], &[shape[first..=last].iter().product()], &shape[last + 1..]].concat(),
+    )
+}
+
+/// The extents of an array, as an `int64` vector.
+#[op]
+pub fn shape_array(data: &Array) -> Result<Array> {
+    let extents: Vec<_> = data.shape().iter().map(|&extent| extent as i64).collect();
+    Array::from_slice(&extents, &[data.ndim()])?.to_device(data.device())
+}
+
+/// Numbers from `start`, `step` apart and each `repeat` times, in the shape and the dtype of
+/// `data`. With an `axis` they are a vector as long as that axis.
+#[op]
+pub fn arange_like(
+    data: &Array,
+    #[option(0_i64)] start: Scalar,
+    #[option(1_i64)] step: Scalar,
+    #[option(1_usize)] repeat: usize,
+    #[option]
+    #[alias("ctx")]
+    device: Option<Device>,
+    #[option] axis: Axis,
+) -> Result<Array> {
+    ensure!(repeat > 0, Value, "`repeat` must be at least 1");
+    let shape = match axis.0 {
+        Some(axis) => std::slice::from_ref(&data.shape()[data.axis(axis)?]),
+        None => data.shape(),
+    };
+    let working = start.promote(step.promote(DType::Int64));
+    start.check_fits(data.dtype()).and(step.check_fits(working))?;
+    let formula = Formula::default();
+    let steps = formula.index(0).binary(Binary::FloorDivide, repeat).cast(working);
+    let values = (steps * step + start).stored_as(data.dtype());
+    let device = device.unwrap_or(data.device());
+    formula.evaluate_over(values, &[shape.iter().product()], device)?.reshape(shape)
 }

@@ -8,6 +8,10 @@ mod like;
 
 mod linear;
 
+mod masks;
+
+mod scatter;
+
 mod softmax;
 
 mod topk;
@@ -19,6 +23,10 @@ pub use labels::*;
 pub use like::*;
 
 pub use linear::*;
+
+pub use masks::*;
+
+pub use scatter::*;
 
 pub use softmax::*;
 

@@ -25,7 +25,7 @@ impl Fold<'_> {
             (Over::new(a, &self.axis, self.keepdims)?, Formula::default(), self.dtype);
         self.initial.map_or(Ok(()), |initial| initial.check_fits(dtype))?;
         // Where there is no identity, as for a maximum, repeating the initial value does no harm.
-        let neutral = identity(function).or(self.initial);
+        let neutral = identity_of(function).or(self.initial);
         let mut terms = formula.stored(a).cast(dtype);
         if let Some(mask) = self.mask {
             let neutral =
@@ -41,7 +41,7 @@ impl Fold<'_> {
 }
 
 /// The value that changes nothing when folded in.
-fn identity(function: Binary) -> Option<Scalar> {
+pub(crate) fn identity_of(function: Binary) -> Option<Scalar> {
     match function {
         Binary::Add | Binary::Or | Binary::Xor | Binary::Hypot | Binary::Gcd => Some(0.into()),
         Binary::Multiply => Some(1.into()),

@@ -1,0 +1,3 @@
+"""Views with strides of one's own choosing, which cannot leave their array's memory."""
+
+from arrax._ops.stride_tricks import *
