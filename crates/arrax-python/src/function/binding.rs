@@ -12,6 +12,11 @@ use smallvec::SmallVec;
 
 use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray, value};
 
+pub const MAX_PARAMETERS: usize = 12;
+
+/// The arguments of a call, by parameter.
+pub type Slots = [Option<Value>; MAX_PARAMETERS];
+
 /// An operator, with what is worth working out only once.
 pub struct Binding {
     pub operator: &'static Operator,
@@ -50,6 +55,7 @@ pub fn find(namespace: &str, name: &str) -> &'static Binding {
 impl Binding {
     fn new(operator: &'static Operator) -> Self {
         let parameters = (operator.parameters)();
+        assert!(parameters.len() <= MAX_PARAMETERS, "{} has too many parameters", operator.name);
         let role = |parameter: &Parameter| match parameter.name {
             "out" => Role::Out,
             _ if (parameter.hint)().starts_with("DTypeLike") => Role::DType,
@@ -66,7 +72,7 @@ impl Binding {
         positional: &[Borrowed<'_, 'py, PyAny>],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut slots = self.slots();
+        let mut slots = [const { None }; MAX_PARAMETERS];
         let named = self.variadic.unwrap_or(self.parameters.len()).min(positional.len());
         for (position, object) in positional[..named].iter().enumerate() {
             slots[position] = Some(self.convert(position, object)?);
@@ -80,7 +86,7 @@ impl Binding {
             );
         }
 
-        let keywords: SmallVec<[_; 2]> = keywords.into_iter().flatten().collect();
+        let keywords = keywords.map_or_else(Vec::new, |keywords| keywords.iter().collect());
         for (keyword, object) in &keywords {
             let keyword = keyword.cast::<PyString>()?.to_str()?;
             let is_it = |parameter: &Parameter| {
@@ -93,21 +99,14 @@ impl Binding {
                 return Err(self.misuse(format!("the argument `{keyword}` is given twice")));
             }
         }
-        let objects = positional
-            .iter()
-            .copied()
-            .chain(keywords.iter().map(|(_, object)| object.as_borrowed()));
-        let sources: SmallVec<[_; 4]> =
-            objects.filter_map(|object| object.cast::<NdArray>().ok()).collect();
+        let mut sources = SmallVec::<[_; 4]>::new();
+        let objects = keywords.iter().map(|(_, object)| object.as_borrowed());
+        for object in positional.iter().copied().chain(objects) {
+            if let Ok(array) = object.cast::<NdArray>() {
+                sources.push(array);
+            }
+        }
         self.invoke(py, &mut slots, &sources)
-    }
-
-    /// An empty slot for each parameter.
-    #[inline]
-    pub fn slots(&self) -> SmallVec<[Option<Value>; 8]> {
-        let mut slots = SmallVec::new();
-        self.parameters.iter().for_each(|_| slots.push(None));
-        slots
     }
 
     /// Calls the operator on arguments that have been converted.
@@ -115,10 +114,14 @@ impl Binding {
     pub fn invoke<'py>(
         &self,
         py: Python<'py>,
-        slots: &mut [Option<Value>],
+        slots: &mut Slots,
         sources: value::Sources<'_, 'py>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        value::to_object(py, self.operator.call(slots).or_raise()?, sources)
+        value::to_object(
+            py,
+            self.operator.call(&mut slots[..self.parameters.len()]).or_raise()?,
+            sources,
+        )
     }
 
     #[inline]

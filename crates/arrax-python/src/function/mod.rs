@@ -30,7 +30,9 @@ impl Function {
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = args.py();
         let mut positional = SmallVec::<[_; 4]>::new();
-        positional.extend(self.receiver.as_ref().map(|receiver| receiver.bind_borrowed(py)));
+        if let Some(receiver) = &self.receiver {
+            positional.push(receiver.bind_borrowed(py));
+        }
         args.iter_borrowed().for_each(|object| positional.push(object));
         self.binding.call(py, &positional, kwargs)
     }

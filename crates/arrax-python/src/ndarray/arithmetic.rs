@@ -12,11 +12,10 @@ use pyo3::{
     pyclass::CompareOp,
     types::{PyFloat, PyInt, PyList, PyTuple, PyType},
 };
-use smallvec::SmallVec;
 
 use super::NdArray;
 use crate::{
-    function::binding::{self, Binding},
+    function::binding::{self, Binding, MAX_PARAMETERS},
     value,
 };
 
@@ -50,25 +49,22 @@ fn binary<'py>(
     let is_numeric = |value: &Value| {
         matches!(value, Value::Array(_) | Value::Scalar(_) | Value::List(_) | Value::Tuple(_))
     };
-    let other_array = other.as_borrowed().cast::<NdArray>().ok();
-    let operand = match other_array.is_none() && leaves_to(other, binding, array, form)? {
-        true => None,
-        false => value::try_from_object(other)?.filter(is_numeric),
-    };
-    let Some(operand) = operand else { return Ok(py.NotImplemented().into_bound(py)) };
-
-    let (mut slots, own) = (binding.slots(), &array.get().array);
+    let (mut slots, own) = ([const { None }; MAX_PARAMETERS], &array.get().array);
     let position = usize::from(form == Form::Reflected);
+    if let Ok(other) = other.cast_exact::<NdArray>() {
+        slots[1 - position] = Some(Value::Array(other.get().array.clone()));
+    } else if other.is_instance_of::<NdArray>() || !leaves_to(other, binding, array, form)? {
+        slots[1 - position] = value::try_from_object(other)?;
+    }
+    if !slots[1 - position].as_ref().is_some_and(is_numeric) {
+        return Ok(py.NotImplemented().into_bound(py));
+    }
     slots[position] = Some(Value::Array(own.clone()));
-    slots[1 - position] = Some(operand);
     // A scalar is a value and not a place: `+=` rebinds the name, as it does for a number.
     if form == Form::InPlace && !own.is_scalar() {
         slots[2] = Some(Value::Array(own.clone()));
     }
-    let mut sources = SmallVec::<[_; 2]>::new();
-    sources.push(array.as_borrowed());
-    sources.extend(other_array);
-    binding.invoke(py, &mut slots, &sources)
+    binding.invoke(py, &mut slots, &[array.as_borrowed()])
 }
 
 /// Whether NumPy would leave an operator to the other operand.

@@ -78,6 +78,19 @@ impl Array {
         self.read_contiguous(|bytes| Ok(Scalar::from_bytes(bytes, self.dtype())))
     }
 
+    /// A scalar with a copy of the element at a position of the layout. It needs no kernel.
+    pub(crate) fn element_at(&self, position: usize) -> Result<Self> {
+        let (element, size) =
+            (Self::uninit(Meta::new(&[], self.dtype(), self.device())?)?, self.dtype().size());
+        let (source, target) = (self.storage().data()?, element.storage().data()?);
+        assert!(self.layout().span().contains(&position));
+        // SAFETY: the position is within the storage, which is locked, and the target is new.
+        dispatch::with_locks(&[self], &[], || unsafe {
+            target.copy_from_nonoverlapping(source.add(position * size), size)
+        });
+        Ok(element.into_scalar())
+    }
+
     /// `read` runs under the storage's lock, so it must not use arrays.
     fn read_contiguous<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
         let data = self.storage().data()?;

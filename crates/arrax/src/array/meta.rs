@@ -1,6 +1,6 @@
 use arrax_base::{Layout, Shape, layout::byte_count};
 
-use crate::{Array, DType, Device, Result};
+use crate::{Array, DType, Device, Order, Result};
 
 /// All that there is to an array but its data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,13 +12,13 @@ pub(crate) struct Meta {
 
 impl Meta {
     /// A row-major array, if its size is within the limits.
-    #[inline]
+    #[inline(always)]
     pub fn new(shape: &[usize], dtype: DType, device: Device) -> Result<Self> {
         Self::ordered(shape, 0..shape.len(), dtype, device)
     }
 
     /// An array whose axes lie in `order`, the slowest first.
-    #[inline]
+    #[inline(always)]
     pub fn ordered(
         shape: &[usize],
         order: impl DoubleEndedIterator<Item = usize>,
@@ -30,14 +30,21 @@ impl Meta {
     }
 
     /// An array whose axes lie in the order of those of `models`, which broadcast to `shape`.
-    #[inline]
+    #[inline(always)]
     pub fn like(models: &[&Array], shape: &[usize], dtype: DType, device: Device) -> Result<Self> {
         if shape.len() < 2 || models.iter().all(|model| model.layout().is_contiguous()) {
             return Self::new(shape, dtype, device);
         }
-        let layouts: Vec<_> = models.iter().map(|model| model.layout()).collect();
-        let order = Layout::common_axis_order(shape.len(), &layouts);
-        Self::ordered(shape, order.into_iter(), dtype, device)
+        Self::ordered_like(models, shape, dtype, device)
+    }
+
+    fn ordered_like(
+        models: &[&Array],
+        shape: &[usize],
+        dtype: DType,
+        device: Device,
+    ) -> Result<Self> {
+        Self::ordered(shape, Order::K.axes(shape.len(), models).into_iter(), dtype, device)
     }
 
     pub fn of(array: &Array) -> Self {
@@ -55,7 +62,7 @@ impl Meta {
     }
 
     /// The bytes that a storage needs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bytes(&self) -> usize {
         self.layout.span().end.saturating_mul(self.dtype.size())
     }

@@ -139,7 +139,7 @@ impl Array {
     }
 
     /// A new array whose elements are unspecified until a kernel fills them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn uninit(meta: Meta) -> Result<Self> {
         let storage = Storage::uninit(meta.device, meta.bytes())?;
         Ok(Self::owning(storage, meta.layout, meta.dtype, true))
@@ -156,7 +156,7 @@ impl Array {
         Self::owning(Storage::absent(meta.device), meta.layout, meta.dtype, is_writable)
     }
 
-    #[inline]
+    #[inline(always)]
     fn owning(storage: Arc<Storage>, layout: Layout, dtype: DType, is_writable: bool) -> Self {
         let cell = Cell::default();
         Self(Arc::new(Inner {
@@ -178,7 +178,7 @@ impl Array {
     }
 
     /// A view. The layout must name only elements of this array's owner, each at most once.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn view(&self, layout: Layout) -> Self {
         self.view_as(layout, self.dtype(), self.is_writable())
     }
@@ -190,7 +190,7 @@ impl Array {
     }
 
     /// A view whose layout counts in elements of `dtype`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn view_as(&self, layout: Layout, dtype: DType, is_writable: bool) -> Self {
         let (storage, owner) = (self.0.storage.clone(), self.owner());
         let (base, cell) = (Some(owner.clone()), Cell::for_view_of(&owner.0.cell));
@@ -265,7 +265,7 @@ impl Array {
 
     #[inline]
     pub(crate) fn footprint(&self) -> Footprint<'_> {
-        let address = self.storage().address();
+        let address = self.storage().pointer().addr();
         Footprint { address, item_size: self.dtype().size(), layout: self.layout() }
     }
 

@@ -9,13 +9,14 @@ use arrax_cpu::Allocation;
 use parking_lot::RwLock;
 
 use super::snapshot::Watchers;
-use crate::{Device, Result, autodiff::level, bail};
+use crate::{Device, Error, Result, autodiff::level, error};
 
 pub(crate) struct Storage {
-    memory: Memory,
+    pointer: Pointer,
+    _memory: Memory,
     device: Device,
-    /// Set once a `vmap` holds the values, one set for each member of its batch.
-    is_superseded: AtomicBool,
+    /// Cleared once a `vmap` holds the values, one set for each member of its batch.
+    has_data: AtomicBool,
     /// Tells the transforms that began before this storage was made from those that began after.
     pub born: level::Moment,
     /// Held by each kernel for as long as it reads or writes.
@@ -24,17 +25,19 @@ pub(crate) struct Storage {
 }
 
 enum Memory {
-    Host(Allocation),
-    Foreign { data: ForeignPointer, _owner: Box<dyn Send + Sync> },
+    Host { _allocation: Allocation },
+    Foreign { _owner: Box<dyn Send + Sync> },
     Absent,
 }
 
-struct ForeignPointer(*mut u8);
+/// The first byte of a storage's memory, or null.
+#[derive(Clone, Copy)]
+struct Pointer(*mut u8);
 
-// SAFETY: whoever lends memory to an array promises that any thread may use it.
-unsafe impl Send for ForeignPointer {}
+// SAFETY: any thread may use our own memory, and whoever lends theirs promises the same.
+unsafe impl Send for Pointer {}
 // SAFETY: as above; accesses are ordered by the storage's lock.
-unsafe impl Sync for ForeignPointer {}
+unsafe impl Sync for Pointer {}
 
 impl Storage {
     #[inline]
@@ -47,32 +50,33 @@ impl Storage {
     }
 
     pub fn absent(device: Device) -> Arc<Self> {
-        Self::new(Memory::Absent, device)
+        Self::new(Memory::Absent, std::ptr::null_mut(), device)
     }
 
     /// Host memory that stays valid for as long as `owner` lives, and that others may write to.
     pub fn foreign(data: *mut u8, owner: Box<dyn Send + Sync>) -> Arc<Self> {
-        let memory = Memory::Foreign { data: ForeignPointer(data), _owner: owner };
-        let storage = Self::new(memory, Device::Cpu);
+        let storage = Self::new(Memory::Foreign { _owner: owner }, data, Device::Cpu);
         storage.watchers.start_loan();
         storage
     }
 
     #[inline]
     fn allocate(device: Device, host: impl FnOnce() -> Result<Allocation>) -> Result<Arc<Self>> {
-        let memory = match device {
-            Device::Cpu => Memory::Host(host()?),
-            Device::Meta => Memory::Absent,
-        };
-        Ok(Self::new(memory, device))
+        if device == Device::Meta {
+            return Ok(Self::absent(device));
+        }
+        let allocation = host()?;
+        let pointer = allocation.as_ptr();
+        Ok(Self::new(Memory::Host { _allocation: allocation }, pointer, device))
     }
 
-    #[inline]
-    fn new(memory: Memory, device: Device) -> Arc<Self> {
+    #[inline(always)]
+    fn new(memory: Memory, pointer: *mut u8, device: Device) -> Arc<Self> {
         Arc::new(Self {
-            memory,
+            has_data: AtomicBool::new(!matches!(memory, Memory::Absent)),
+            pointer: Pointer(pointer),
+            _memory: memory,
             device,
-            is_superseded: AtomicBool::new(false),
             born: level::Moment::now(),
             lock: RwLock::new(()),
             watchers: Watchers::default(),
@@ -87,42 +91,35 @@ impl Storage {
     /// The first byte, or an error that says why there are no values to read.
     #[inline]
     pub fn data(&self) -> Result<*mut u8> {
-        match self.pointer() {
-            Some(data) if !self.is_superseded.load(Relaxed) => Ok(data),
-            _ if self.device == Device::Meta => {
-                bail!(Runtime, "an array on the meta device has no values")
-            }
-            _ => bail!(
-                Runtime,
-                "the array stands for a whole batch of vmap, so it has no single value to read, \
-                 branch on or take a shape from; use `where`, or return it from the function"
-            ),
-        }
+        if self.has_data() { Ok(self.pointer.0) } else { Err(self.absence()) }
     }
 
     #[inline]
     pub fn has_data(&self) -> bool {
-        self.pointer().is_some() && !self.is_superseded.load(Relaxed)
+        self.has_data.load(Relaxed)
     }
 
-    /// Where the bytes lie for the purpose of finding overlap. Those without memory lie at zero.
+    /// The first byte, or null if there is no memory.
     #[inline]
-    pub fn address(&self) -> usize {
-        self.pointer().map_or(0, <*mut u8>::addr)
+    pub fn pointer(&self) -> *mut u8 {
+        self.pointer.0
     }
 
     pub fn supersede(&self) -> Result<()> {
         self.watchers.settle(None)?;
-        self.is_superseded.store(true, Relaxed);
+        self.has_data.store(false, Relaxed);
         Ok(())
     }
 
-    #[inline]
-    fn pointer(&self) -> Option<*mut u8> {
-        match &self.memory {
-            Memory::Host(allocation) => Some(allocation.as_ptr()),
-            Memory::Foreign { data, .. } => Some(data.0),
-            Memory::Absent => None,
+    #[cold]
+    fn absence(&self) -> Error {
+        match self.device {
+            Device::Meta => error!(Runtime, "an array on the meta device has no values"),
+            _ => error!(
+                Runtime,
+                "the array stands for a whole batch of vmap, so it has no single value to read, \
+                 branch on or take a shape from; use `where`, or return it from the function"
+            ),
         }
     }
 }

@@ -78,13 +78,20 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
         return Ok(());
     }
 
-    let mut operands = SmallVec::<[Operand<'_>; 6]>::new();
-    let mut work = kernel_work(kernel, inputs, outputs);
-    for array in inputs.iter().copied().chain(outputs) {
-        let (data, layout) = (array.storage().data()?, array.layout());
-        operands.push(Operand { data, dtype: array.dtype(), layout });
-        work = work.max(layout.size());
-    }
+    let all = || inputs.iter().copied().chain(outputs);
+    all().try_for_each(|array| array.storage().data().map(drop))?;
+    let work = all().map(Array::size).fold(kernel_work(kernel, inputs, outputs), usize::max);
+    let (few, many);
+    let operands: &[Operand<'_>] = match (inputs, outputs) {
+        ([] | [_] | [_, _], [output]) => {
+            few = [0, 1, 2].map(|at| inputs.get(at).copied().unwrap_or(output).operand());
+            &few[..=inputs.len()]
+        }
+        _ => {
+            many = all().map(Array::operand).collect::<SmallVec<[_; 8]>>();
+            &many
+        }
+    };
     let (read, written) = operands.split_at(inputs.len());
     let execute = || {
         with_locks(inputs, if is_shared { outputs } else { &[] }, || {
@@ -104,6 +111,13 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
     }
 }
 
+impl Array {
+    #[inline]
+    fn operand(&self) -> Operand<'_> {
+        Operand { data: self.storage().pointer(), dtype: self.dtype(), layout: self.layout() }
+    }
+}
+
 /// The work of a kernel that does much more than touch each operand once.
 #[inline]
 fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usize {
@@ -116,17 +130,22 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
     }
 }
 
-/// Runs `work` with each storage locked once, in order of address so that threads cannot deadlock.
+/// Runs `work` with the storages locked. Threads cannot deadlock: one that has to wait for a lock
+/// takes them all in order of address, each once.
 #[inline]
 pub(crate) fn with_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnce() -> R) -> R {
+    let _running = fork::Running::enter();
+    if written.is_empty() && read.len() <= 2 {
+        let guards = [0, 1].map(|at| read.get(at).map(|array| array.storage().lock.try_read()));
+        if guards.iter().flatten().all(Option::is_some) {
+            return work();
+        }
+    }
     let mut wanted = SmallVec::<[(&Storage, bool); 4]>::new();
     written.iter().for_each(|array| wanted.push((array.storage(), true)));
     read.iter().for_each(|array| wanted.push((array.storage(), false)));
-    if wanted.len() > 1 {
-        wanted.sort_unstable_by_key(|&(storage, writes)| (std::ptr::from_ref(storage), !writes));
-        wanted.dedup_by_key(|(storage, _)| std::ptr::from_ref(*storage));
-    }
-    let _running = fork::Running::enter();
+    wanted.sort_unstable_by_key(|&(storage, writes)| (std::ptr::from_ref(storage), !writes));
+    wanted.dedup_by_key(|(storage, _)| std::ptr::from_ref(*storage));
     let (mut readers, mut writers) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 1]>::new());
     for &(storage, writes) in &wanted {
         if writes { writers.push(storage.lock.write()) } else { readers.push(storage.lock.read()) }

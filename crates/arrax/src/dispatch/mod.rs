@@ -85,6 +85,7 @@ pub(crate) fn is_transformed(arrays: &[&Array]) -> bool {
 }
 
 /// Runs a kernel that has no rules into a new array. No input may be [transformed](is_transformed).
+#[inline(always)]
 pub(crate) fn compute(kernel: Kernel<'_>, inputs: &[&Array], output: Meta) -> Result<Array> {
     let outputs = [Array::uninit(output)?];
     launch(kernel, inputs, &outputs)?;

@@ -1,7 +1,7 @@
 //! Views that rearrange axes. Their gradients need no rules: a layout says where each element went.
 
 use arrax_base::{
-    Layout, Shape, Tuple,
+    Layout, Shape, Strides, Tuple,
     layout::{AxisList, byte_count, check_rank},
 };
 
@@ -181,7 +181,11 @@ pub fn imag(val: &Array) -> Result<Array> {
 impl Array {
     /// A view with the axes reversed.
     pub fn t(&self) -> Self {
-        self.permute((0..self.ndim()).rev())
+        let (mut shape, mut strides) =
+            (Shape::from_slice(self.shape()), Strides::from_slice(self.layout().strides()));
+        shape.reverse();
+        strides.reverse();
+        self.view(Layout::new(shape, strides, self.layout().offset()))
     }
 
     /// A new array with the elements along one axis, in `order`.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::{Map, Term};
 use crate::{
     Array, DType, Device, Operand, Result, Scalar,
+    array::Meta,
     dispatch::{self, Primitive},
 };
 
@@ -83,32 +84,49 @@ impl<'a> Formula<'a> {
 
     /// As [`Self::evaluate`], with `shape` taking part in the broadcast. `device` counts only if
     /// the formula reads no array.
-    #[inline]
     pub fn evaluate_over(
         &self,
         result: Term<'_>,
         shape: &[usize],
         device: Device,
     ) -> Result<Array> {
-        let (mut shape, inputs) = (Shape::from_slice(shape), self.inputs.borrow());
-        for input in inputs.iter() {
-            broadcast_into(&mut shape, input.shape())?;
-        }
+        let inputs = self.inputs.borrow();
         let device = inputs.first().map_or(device, |input| input.device());
-        Map { expr: self.expr(result), shape, device }.apply(&inputs)
+        // Most often one input has the whole shape already, and there is none to build.
+        let mut broadcast;
+        let mut shape = shape;
+        for input in inputs.iter().filter(|input| input.ndim() > 0) {
+            if shape.is_empty() {
+                shape = input.shape();
+            } else if !shape.iter().eq(input.shape()) {
+                broadcast = Shape::from_slice(shape);
+                broadcast_into(&mut broadcast, input.shape())?;
+                shape = &broadcast;
+            }
+        }
+        let expr = self.expr.borrow();
+        if expr.root() == result.id && !dispatch::is_transformed(&inputs) {
+            let output = Meta::like(&inputs, shape, expr.dtype(), device)?;
+            return dispatch::compute(Kernel::Map(&expr), &inputs, output);
+        }
+        Map { expr: expr.pruned(result.id), shape: shape.into(), device }.apply(&inputs)
     }
 
     /// Evaluates `result` into an existing array, which the inputs must broadcast to.
     pub fn evaluate_into(&self, result: Term<'_>, target: &'a Array) -> Result<()> {
         target.check_writable()?;
         let result = result.stored_as(target.dtype());
-        let mut involved = self.inputs.borrow().clone();
-        involved.iter().try_for_each(|input| input.layout().check_broadcasts_to(target.shape()))?;
-        involved.push(target);
-        if dispatch::is_transformed(&involved) {
+        let inputs = self.inputs.borrow();
+        inputs.iter().try_for_each(|input| input.layout().check_broadcasts_to(target.shape()))?;
+        if dispatch::is_transformed(&inputs) || dispatch::is_transformed(&[target]) {
             return target.assign(self.evaluate_over(result, target.shape(), target.device())?);
         }
-        dispatch::launch_into(Kernel::Map(&self.expr(result)), &self.inputs(), target)
+        match self.expr.borrow() {
+            expr if expr.root() == result.id => {
+                dispatch::launch_into(Kernel::Map(&expr), &inputs, target)
+            }
+            expr => dispatch::launch_into(Kernel::Map(&expr.pruned(result.id)), &inputs, target),
+        }
     }
 }
 

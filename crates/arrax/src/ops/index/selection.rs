@@ -8,8 +8,13 @@ use super::{
     mask::{self, true_indices},
 };
 use crate::{
-    Array, Data, Operand, Result, array::wrap_index, bail, dispatch::Write, ensure, error,
-    ops::elementwise::Formula, table::named,
+    Array, Data, Operand, Result,
+    array::wrap_index,
+    bail,
+    dispatch::{Write, is_transformed},
+    ensure, error,
+    ops::elementwise::Formula,
+    table::named,
 };
 
 impl Array {
@@ -17,6 +22,13 @@ impl Array {
     pub fn get(&self, index: &[Index]) -> Result<Self> {
         named("getitem", || {
             let selection = Selection::new(self, index)?;
+            if selection.is_element
+                && selection.arrays.is_empty()
+                && !is_transformed(&[self])
+                && self.storage().has_data()
+            {
+                return self.element_at(selection.layout.offset());
+            }
             let view = self.view(selection.layout);
             match &selection.arrays[..] {
                 [] if selection.is_element => Ok(view.copy()?.into_scalar()),
@@ -86,72 +98,56 @@ struct Selection {
 }
 
 impl Selection {
+    #[inline(always)]
     fn new(array: &Array, index: &[Index]) -> Result<Self> {
         let source = array.layout();
         let spare = spare_axes(index, source.rank())?;
-        let (mut shape, mut strides, mut offset) = (Shape::new(), Strides::new(), 0_isize);
-        let (mut axis, mut arrays) = (0, Vec::new());
-        let mut keep = |shape: &mut Shape, extent: usize, stride: isize| {
-            shape.push(extent);
-            strides.push(stride);
-        };
-        let mut run = Run::default();
+        let mut shape = Shape::from_slice(source.shape());
+        let mut strides = Strides::from_slice(source.strides());
+        let (mut offset, mut arrays, mut run) = (0_isize, Vec::new(), Run::default());
+        // The next axis of the view, and the one of the source that it came from.
+        let (mut axis, mut source_axis) = (0, 0);
         for item in index {
             let position = single_position(item)?;
-            run.note(position.is_some() || matches!(item, Index::Array(_)), shape.len());
-            let whole_axes = match item {
+            run.note(position.is_some() || matches!(item, Index::Array(_)), axis);
+            match item {
                 _ if let Some(position) = position => {
-                    let extent = source.shape()[axis];
+                    let extent = shape.remove(axis);
                     let at = wrap_index(position, extent).ok_or_else(|| {
-                        error!(
-                            Index,
-                            "index {position} is out of bounds for axis {axis} with size {extent}"
-                        )
+                        error!(Index, "index {position} is out of bounds for axis {source_axis} with size {extent}")
                     })?;
-                    offset += at as isize * source.strides()[axis];
-                    axis += 1;
-                    0
+                    offset += at as isize * strides.remove(axis);
                 }
                 Index::Slice(slice) => {
-                    let ((start, count), stride) =
-                        (slice.resolve(source.shape()[axis])?, source.strides()[axis]);
-                    keep(&mut shape, count, if count > 1 { stride * slice.step } else { stride });
-                    offset += start as isize * stride;
+                    let (extent, stride) = (&mut shape[axis], &mut strides[axis]);
+                    let (start, count) = slice.resolve(*extent)?;
+                    offset += start as isize * *stride;
+                    (*extent, *stride) =
+                        (count, if count > 1 { *stride * slice.step } else { *stride });
                     axis += 1;
-                    0
                 }
-                Index::Array(mask) if mask.dtype().is_bool() && mask.ndim() == 0 => {
-                    arrays.push((shape.len(), mask.insert_axis(0)));
-                    keep(&mut shape, 1, 0);
-                    0
-                }
-                Index::Array(picker) => {
-                    check_picker(picker, source.shape(), axis)?;
-                    arrays.push((shape.len(), picker.clone()));
+                Index::Ellipsis => (axis, source_axis) = (axis + spare, source_axis + spare),
+                Index::Array(picker) if axes_used(item) > 0 => {
+                    check_picker(picker, source.shape(), source_axis)?;
                     if picker.dtype().is_bool() {
                         // An axis along which the mask is empty may be of any extent.
-                        let strides = source.strides()[axis..].iter();
-                        picker
-                            .shape()
-                            .iter()
-                            .zip(strides)
-                            .for_each(|(&n, &s)| keep(&mut shape, n, s));
-                        axis += picker.ndim();
+                        shape[axis..][..picker.ndim()].copy_from_slice(picker.shape());
                     }
-                    usize::from(!picker.dtype().is_bool())
+                    arrays.push((axis, picker.clone()));
+                    axis += axes_used(item);
                 }
-                Index::Ellipsis => spare,
-                Index::NewAxis | Index::At(_) => {
-                    keep(&mut shape, 1, 0);
-                    0
+                // A new axis, which a lone boolean then keeps or empties.
+                _ => {
+                    if let Index::Array(flag) = item {
+                        arrays.push((axis, flag.insert_axis(0)));
+                    }
+                    shape.insert(axis, 1);
+                    strides.insert(axis, 0);
+                    axis += 1;
                 }
-            };
-            for (extent, stride) in source.axes().skip(axis).take(whole_axes) {
-                keep(&mut shape, extent, stride);
             }
-            axis += whole_axes;
+            source_axis += axes_used(item);
         }
-        source.axes().skip(axis).for_each(|(extent, stride)| keep(&mut shape, extent, stride));
         check_rank(shape.len()).map_err(|limit| error!(Index, "{}", limit.message()))?;
 
         let is_integer = |item: &Index| match item {
