@@ -114,7 +114,7 @@ fn resized_layout(a: &Array, dtype: DType) -> Result<Layout> {
         return Ok(Layout::contiguous(shape));
     }
     let offset = a.layout().offset();
-    let is_aligned = a.storage().address().is_multiple_of(dtype.alignment());
+    let is_aligned = a.storage().pointer().addr().is_multiple_of(dtype.alignment());
     let recounted: Option<Strides> = strides.into_iter().map(recount).collect();
     let (Some(mut strides), Some(offset), true) = (recounted, recount(offset as isize), is_aligned)
     else {
