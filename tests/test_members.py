@@ -131,3 +131,8 @@ def test_memory_is_shared_only_within_one_meta_array():
     x, y = np.zeros(4, device="meta"), np.zeros(4, device="meta")
     assert np.shares_memory(x, x[1:])
     assert not np.may_share_memory(x, y)
+
+
+def test_the_constructor_makes_an_empty_array():
+    x = np.ndarray((2, 3), "int8", order="F")
+    assert (x.shape, x.dtype, x.strides) == ((2, 3), np.int8, (1, 2))

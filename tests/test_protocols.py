@@ -1,7 +1,9 @@
 """Arrays under NumPy's own functions, and under Python's."""
 
 import copy
+import fractions
 import math
+import numbers
 import pickle
 import weakref
 
@@ -111,6 +113,18 @@ def test_weak_references_and_annotations():
 def test_scalars_are_numbers(use, number):
     ours, theirs = use(np.array([number])[0]), use(numpy.array([number])[0])
     assert repr(ours) == repr(theirs)
+
+
+def test_scalars_are_instances_of_number_classes():
+    x = np.arange(4.0)
+    assert isinstance(x.mean(), float)
+    assert isinstance(x.mean(), np.float64)
+    assert isinstance(x.argmax(), numbers.Integral)
+    assert fractions.Fraction(x.argmax(), 6) == 0.5
+    assert not any(isinstance(array, numbers.Number) for array in (x, np.array(1.0)))
+    x.attach_grad()
+    with autograd.record():
+        assert not isinstance(x.mean(), float)
 
 
 def test_an_integer_scalar_repeats_a_list():

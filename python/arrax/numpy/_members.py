@@ -100,6 +100,16 @@ class Members:
         """A scalar as an exact fraction."""
         return _number(self).as_integer_ratio()
 
+    @property
+    def numerator(self: Any) -> int:
+        """An integer scalar as Python's `int`."""
+        return _integer(self).numerator
+
+    @property
+    def denominator(self: Any) -> int:
+        """1, for an integer scalar."""
+        return _integer(self).denominator
+
     def __round__(self: Any, ndigits: int | None = None) -> Any:
         number = _number(self)
         return round(number) if ndigits is None else ops.round(self, ndigits)
@@ -157,6 +167,12 @@ def _number(array: ndarray) -> float:
         raise TypeError(f"only an array without axes is a number, not one of shape {array.shape}")
     number: float = array.item()
     return number
+
+
+def _integer(array: ndarray) -> int:
+    if array.ndim or array.dtype.kind not in "iu":
+        raise AttributeError(f"{array.dtype} of shape {array.shape} is not an integer scalar")
+    return int(array)
 
 
 def install() -> None:

@@ -74,7 +74,8 @@ pub(crate) fn exp2(z: Complex64) -> Complex64 {
 pub(crate) fn expm1(z: Complex64) -> Complex64 {
     if z.re.abs() < 1.0 {
         let (sin, cos) = z.im.sin_cos();
-        c64(z.re.exp_m1() * cos - 2.0 * (z.im / 2.0).sin().powi(2), z.re.exp() * sin)
+        // Adding zero turns -0 into the +0 that the Array API standard asks for.
+        c64(z.re.exp_m1() * cos - 2.0 * (z.im / 2.0).sin().powi(2) + 0.0, z.re.exp() * sin)
     } else {
         exp(z) - 1.0
     }

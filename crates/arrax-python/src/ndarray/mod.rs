@@ -12,12 +12,14 @@ mod state;
 
 use std::sync::Mutex;
 
-use arrax::Array;
+use arrax::{Array, Ints, Order};
 use pyo3::prelude::*;
 
 use crate::{
+    dtype,
+    error::OrRaise,
     function::{Method, binding},
-    value::Sources,
+    value::{self, Sources},
 };
 
 /// An n-dimensional array with NumPy's meaning, that gradients can flow through.
@@ -60,6 +62,22 @@ impl NdArray {
             .as_ref()
             .filter(|object| object.get().array.is(base))
             .map(|object| object.clone_ref(source.py()))
+    }
+}
+
+#[pymethods]
+impl NdArray {
+    #[new]
+    #[pyo3(signature = (shape, dtype=None, *, order=None))]
+    fn new(
+        shape: &Bound<'_, PyAny>,
+        dtype: Option<&Bound<'_, PyAny>>,
+        order: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let (shape, dtype) = (value::extract::<Ints>(shape)?, dtype.map(dtype::from_object));
+        let order = order.map_or(Ok(Order::C), value::extract)?;
+        let array = arrax::empty_with(shape, dtype.transpose()?).order(order).run().or_raise()?;
+        Ok(Self { array, base: None, grad: Mutex::new(None) })
     }
 }
 

@@ -1,15 +1,15 @@
 //! Arrays as Python's own numbers and lists.
 
-use arrax::{DType, Index, Scalar};
+use arrax::{DType, Device, Index, Scalar};
 use pyo3::{
     exceptions::{PyTypeError, PyValueError},
-    ffi,
+    ffi, intern,
     prelude::*,
     types::{PyComplex, PyFloat, PyInt, PyTuple},
 };
 
 use super::NdArray;
-use crate::{error::OrRaise, value::from_scalar};
+use crate::{dtype, error::OrRaise, value::from_scalar};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -28,6 +28,20 @@ impl NdArray {
 
 #[pymethods]
 impl NdArray {
+    /// For a scalar, the class of NumPy's, so that `isinstance` takes it for the number it is.
+    ///
+    /// One that a transform follows stays an array, since code for numbers would cut its gradient.
+    #[getter]
+    fn __class__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        let array = &slf.get().array;
+        let is_number =
+            array.is_scalar() && array.device() != Device::Meta && !array.is_transformed();
+        match is_number && array.dtype() != DType::BFloat16 {
+            true => dtype::to_object(slf.py(), array.dtype())?.getattr(intern!(slf.py(), "type")),
+            false => Ok(slf.get_type().into_any()),
+        }
+    }
+
     /// One element as a Python number: the only one, or the one at a flat or a full index.
     #[pyo3(signature = (*index))]
     fn item<'py>(&self, index: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {

@@ -48,17 +48,17 @@ mod dynamic {
     }
 }
 
-/// Limits values to the range from `a_min` to `a_max`. Either bound may be left out, and where
-/// they cross `a_max` wins. The other options are those of every ufunc.
+/// Limits values to the range from `min` to `max`. Either bound may be left out, and where
+/// they cross `max` wins. The other options are those of every ufunc.
 #[op(method)]
 pub fn clip(
     a: &Array,
     #[default]
-    #[alias("min")]
-    a_min: Bound<'_>,
+    #[alias("a_min")]
+    min: Bound<'_>,
     #[default]
-    #[alias("max")]
-    a_max: Bound<'_>,
+    #[alias("a_max")]
+    max: Bound<'_>,
     #[option] out: Option<&Array>,
     #[option] where_: Option<&Array>,
     #[option(Casting::SameKind)] casting: Casting,
@@ -69,8 +69,8 @@ pub fn clip(
     let integer = |bound: &Operand<'_>| {
         bound.scalar().filter(|x| x.dtype().is_integer()).map(|x| x.to_i128())
     };
-    let low = a_min.0.filter(|bound| integer(bound).is_none_or(|bound| bound >= least));
-    let high = a_max.0.filter(|bound| integer(bound).is_none_or(|bound| bound <= greatest));
+    let low = min.0.filter(|bound| integer(bound).is_none_or(|bound| bound >= least));
+    let high = max.0.filter(|bound| integer(bound).is_none_or(|bound| bound <= greatest));
 
     let (has_low, has_high) = (low.is_some(), high.is_some());
     let operands: Vec<_> = [Some(a.into()), low, high].into_iter().flatten().collect();
