@@ -1,7 +1,6 @@
 """The Array API standard's entry points, and libraries that are written against them."""
 
 import pytest
-
 from arrax import np
 
 

@@ -16,7 +16,25 @@ def cube(np):
     return np.arange(24.0).reshape(2, 3, 4)
 
 
+def walk(np, order):
+    x = cube(np).transpose(1, 2, 0)
+    with np.nditer([x, np.arange(2)], ["multi_index"], [["readwrite"], ["readonly"]]) as both:
+        for element, addend in both:
+            element[...] += 100 * addend
+    visits, each = [], np.nditer(x, flags=["multi_index"], order=order)
+    while not each.finished:
+        visits.append((each.multi_index, each[0]))
+        each.iternext()
+    return visits
+
+
 CALLS = [
+    lambda np: [walk(np, order) for order in "CFK"],
+    lambda np: [(b := np.broadcast([[1], [2]], [3.0, 4.0])).shape, b.size, list(b)],
+    lambda np: [np.require(cube(np).T, "int8", keys).strides for keys in ("C", "FW", ["O"], None)],
+    lambda np: [np.isfortran(cube(np).T), np.require(np.broadcast_to(1, 2), None, "W").flags["W"]],
+    lambda np: [np.binary_repr(*args) for args in [(0,), (-5,), (7, 3), (-4, 3), (-1, 8)]],
+    lambda np: [np.base_repr(*args) for args in [(0,), (0, 2, 2), (-255, 16, 1), (35, 36)]],
     lambda np: np.r_[1:4, 0, [7, 8], -1:1:5j],
     lambda np: np.r_[np.ones(2, "float32"), 2.5, True],
     lambda np: [np.r_[key, [1, 2], [3, 4]] for key in ("0,2", "1,2,0", "0,3,1", "-1,3,-2")],

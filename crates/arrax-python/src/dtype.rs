@@ -100,6 +100,12 @@ pub fn to_object(py: Python<'_>, dtype: DType) -> PyResult<Bound<'_, PyAny>> {
     Ok(numpy(py)?.known[dtype as usize][0].bind(py).clone())
 }
 
+/// The dtype of one of NumPy's scalars.
+pub fn of_scalar(object: &Bound<'_, PyAny>) -> PyResult<Option<DType>> {
+    let (known, class) = (&numpy(object.py())?.known, object.get_type());
+    Ok(known.iter().position(|[_, scalar]| scalar.is(&class)).map(|position| DType::ALL[position]))
+}
+
 /// Whether an object is a dtype or a type, and so could mean nothing else.
 pub fn is_dtype(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(object.is_instance_of::<PyType>()

@@ -73,6 +73,9 @@ fn convert_rare(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Valu
         Value::Array(array.get().array.clone())
     } else if let Ok(stream) = object.cast_exact::<Stream>() {
         Value::Generator(stream.get().0.clone())
+    } else if let Some(dtype) = dtype::of_scalar(object)? {
+        let number = from_object(&object.call_method0(intern!(py, "item"))?)?;
+        Value::Array(number.to_array(Some(dtype)).and_then(|array| array.get(&[])).or_raise()?)
     } else if dtype::is_dtype(object)? {
         Value::DType(dtype::from_object(object)?)
     } else if buffer::is_array_like(object)? {

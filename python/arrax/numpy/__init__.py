@@ -20,7 +20,9 @@ from arrax.numpy._bytes import *
 from arrax.numpy._callbacks import *
 from arrax.numpy._dtypes import *
 from arrax.numpy._faults import *
+from arrax.numpy._flags import *
 from arrax.numpy._flat import *
+from arrax.numpy._iterators import *
 from arrax.numpy._kinds import *
 from arrax.numpy._limits import *
 from arrax.numpy._pad import *  # type: ignore[assignment]

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from arrax._core import ndarray
 from arrax._ops import numpy as ops
 from arrax._typing import ArrayLike, DTypeLike
-from arrax.numpy._flat import ndindex
+from arrax.numpy._iterators import ndindex
 
 __all__ = [
     "apply_along_axis",

@@ -4,6 +4,7 @@ It runs our function of that name. If there is none, or the arguments are beyond
 or another library's arrays), NumPy's own runs on the same memory.
 """
 
+import functools
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy
 
+from arrax import _ops
 from arrax._core import bfloat16, is_scalar, is_transformed, ndarray
 
 Function = Callable[..., Any]
@@ -27,17 +29,27 @@ def array_function(
 
 
 def array_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    name, ours = ufunc.__name__, None
-    kinds = map(type, inputs + kwargs.get("out", ()))
-    is_plain = all(_is_plain(kind) for kind in kinds if hasattr(kind, "__array_ufunc__"))
-    # SciPy's ufuncs come here too, and may share a name with one of NumPy's.
-    if is_plain and getattr(numpy, name, None) is ufunc:
-        ours = getattr(getattr(sys.modules["arrax.numpy"], name, None), method, None)
-    return _run(name, ours, getattr(ufunc, method), inputs, kwargs)
+    is_plain = all(map(_is_plain, map(type, inputs + kwargs.get("out", ()))))
+    ours = _our_ufunc(ufunc.__name__, method) if is_plain and _is_numpys(ufunc) else None
+    return _run(ufunc.__name__, ours, getattr(ufunc, method), inputs, kwargs)
 
 
+def _is_numpys(ufunc: Any) -> bool:
+    """SciPy's ufuncs come here too, and may share a name with one of NumPy's."""
+    return vars(numpy).get(ufunc.__name__) is ufunc
+
+
+@functools.cache
+def _our_ufunc(name: str, method: str) -> Function | None:
+    ours = _ops.namespace("").get(name)
+    return ours if method == "__call__" else getattr(ours, method, None)
+
+
+@functools.lru_cache
 def _is_plain(kind: type) -> bool:
-    return kind is numpy.ndarray or issubclass(kind, ndarray)
+    """Whether objects of a class leave NumPy's functions to us."""
+    has_hook = hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_function__")
+    return not has_hook or kind is numpy.ndarray or issubclass(kind, ndarray)
 
 
 def _run(
@@ -49,9 +61,8 @@ def _run(
 ) -> Any:
     if ours is None:
         return _run_theirs(name, theirs, args, kwargs)
-    out = kwargs.get("out")
-    outs = out if isinstance(out, tuple) else (out,)
-    if any(isinstance(target, numpy.ndarray) for target in outs):
+    outs = _outs(kwargs)
+    if outs and any(isinstance(target, numpy.ndarray) for target in outs):
         _check_untransformed(f"{name} into a NumPy array", args)
     try:
         result = ours(*args, **kwargs)
@@ -68,14 +79,18 @@ def _run_theirs(
 ) -> Any:
     _check_untransformed(f"NumPy's own {name}", [args, *kwargs.values()])
     result = function(*_shared(args), **{key: _shared(item) for key, item in kwargs.items()})
+    return _with_outs(result, _outs(kwargs))
+
+
+def _outs(kwargs: dict[str, Any]) -> tuple[Any, ...]:
     out = kwargs.get("out")
-    return _with_outs(result, out if isinstance(out, tuple) else (out,))
+    return out if isinstance(out, tuple) else (out,) if hasattr(out, "shape") else ()
 
 
 def _with_outs(result: Any, outs: tuple[Any, ...]) -> Any:
     """The caller's own objects in place of other arrays over their memory."""
-    if len(outs) == 1:
-        return result if outs[0] is None else outs[0]
+    if len(outs) <= 1:
+        return outs[0] if outs else result
     return tuple(part if out is None else out for part, out in zip(result, outs, strict=True))
 
 

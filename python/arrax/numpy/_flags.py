@@ -1,9 +1,14 @@
-"""`ndarray.flags`."""
+"""How arrays lie in memory."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from arrax import _core
 from arrax._core import ndarray
+from arrax._ops.numpy import asarray
+from arrax._typing import ArrayLike, DTypeLike
+
+__all__ = ["isfortran", "require"]
 
 _SHOWN = ("C_CONTIGUOUS", "F_CONTIGUOUS", "OWNDATA", "WRITEABLE", "ALIGNED", "WRITEBACKIFCOPY")
 _KEYS = {key: key.lower() for key in (*_SHOWN, "CONTIGUOUS", "FORTRAN", "FNC", "FORC")}
@@ -64,3 +69,20 @@ class Flags:
 
     def __repr__(self) -> str:
         return "".join(f"  {key} : {self[key]}\n" for key in _SHOWN)
+
+
+def isfortran(a: ndarray) -> bool:
+    """Whether an array is column-major, and not row-major too."""
+    return a.flags.fnc
+
+
+def require(a: ArrayLike, dtype: DTypeLike = None, requirements: Iterable[str] = ()) -> ndarray:
+    """The array, copied if need be to have the flags that are named, such as "C" and "W"."""
+    keys = {key.upper() for key in requirements or ()} - {"E", "ENSUREARRAY"}
+    # The keys for an order all begin with its letter.
+    orders = {key[0] for key in keys} & {"C", "F"}
+    if len(orders) > 1:
+        raise ValueError(f"an array cannot be in both orders, as {sorted(keys)} ask")
+    order: Any = orders.pop() if orders else "K"
+    array = asarray(a, dtype, order)
+    return array if all(array.flags[key] for key in keys) else array.copy(order)

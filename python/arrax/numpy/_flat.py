@@ -1,8 +1,7 @@
-"""`ndarray.flat`, and other walks over every index."""
+"""`ndarray.flat`."""
 
-import itertools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 from arrax import _core
@@ -10,21 +9,7 @@ from arrax._core import ndarray
 from arrax._ops.numpy import arange, asarray, nonzero
 from arrax._typing import ArrayLike
 
-__all__ = ["flatiter", "ndenumerate", "ndindex"]
-
-
-def ndindex(*shape: Any) -> Iterator[tuple[int, ...]]:
-    """Every index of a shape, in row-major order. The extents may be spread out or in a tuple."""
-    extents = shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape
-    if min(extents, default=0) < 0:
-        raise ValueError(f"extents cannot be negative, as in {extents}")
-    return itertools.product(*map(range, extents))
-
-
-def ndenumerate(arr: ArrayLike) -> Iterator[tuple[tuple[int, ...], ndarray]]:
-    """Every index of an array with its element, in row-major order."""
-    array = asarray(arr)
-    return ((index, array[index]) for index in ndindex(array.shape))
+__all__ = ["flatiter"]
 
 
 def _comparison(relation: Callable[[Any, Any], Any]) -> Any:

@@ -3,6 +3,8 @@
 The options are kept in NumPy's own store, so one setting serves the arrays of both libraries.
 """
 
+import operator
+import string
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
@@ -19,6 +21,8 @@ __all__ = [
     "array2string",
     "array_repr",
     "array_str",
+    "base_repr",
+    "binary_repr",
     "get_printoptions",
     "printoptions",
     "set_printoptions",
@@ -112,6 +116,27 @@ def array2string(
         legacy=legacy,
     )
     return _core.array2string(a, options, separator, prefix, suffix)
+
+
+def base_repr(number: int, base: int = 2, padding: int = 0) -> str:
+    """An integer in a base from 2 to 36, after `padding` zeros."""
+    if not 2 <= base <= 36:
+        raise ValueError(f"the base must be from 2 to 36, not {base}")
+    rest, digits = abs(operator.index(number)), ""
+    while rest:
+        rest, digit = divmod(rest, base)
+        digits = (string.digits + string.ascii_uppercase)[digit] + digits
+    return ("-" if number < 0 else "") + ("0" * padding + digits or "0")
+
+
+def binary_repr(num: int, width: int | None = None) -> str:
+    """An integer in binary. Given a `width`, a negative one is in two's complement."""
+    num = operator.index(num)
+    if width is None:
+        return f"{num:b}"
+    if not -(1 << width) <= 2 * num < 2 << width:
+        raise ValueError(f"{num} does not fit {width} bits")
+    return f"{num % (1 << width):0{width}b}"
 
 
 def _array(a: ArrayLike) -> ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 from arrax._core import is_transformed, ndarray
 from arrax._ops import numpy as ops
 from arrax._typing import DTypeLike
-from arrax.numpy._flat import ndindex
+from arrax.numpy._iterators import ndindex
 
 __all__ = ["vectorize"]
 
