@@ -15,6 +15,8 @@ ERRORS = (
     numpy.exceptions.AxisError,
     numpy.linalg.LinAlgError,
     OverflowError,
+    ZeroDivisionError,
+    RuntimeError,
     IndexError,
     TypeError,
     ValueError,

@@ -7,6 +7,7 @@ mod attributes;
 mod indexing;
 
 mod numbers;
+mod sorting;
 
 mod state;
 

@@ -6,6 +6,8 @@ mod axes;
 
 mod bits;
 
+mod calculus;
+
 mod convert;
 
 mod create;
@@ -22,6 +24,8 @@ mod histogram;
 
 pub(crate) mod index;
 
+mod interpolate;
+
 mod join;
 
 mod memory;
@@ -29,6 +33,8 @@ mod memory;
 pub mod npx;
 
 mod pad;
+
+mod partition;
 
 mod product;
 
@@ -40,9 +46,13 @@ mod repeat;
 
 mod scan;
 
+mod sets;
+
 mod shape;
 
 mod sort;
+
+mod statistics;
 
 pub mod stride_tricks;
 
@@ -53,6 +63,10 @@ pub use assemble::*;
 pub use axes::*;
 
 pub use bits::*;
+
+mod unique;
+
+pub use calculus::*;
 
 pub use convert::*;
 
@@ -70,11 +84,15 @@ pub use histogram::*;
 
 pub use index::functions::*;
 
+pub use interpolate::*;
+
 pub use join::*;
 
 pub use memory::*;
 
 pub use pad::*;
+
+pub use partition::*;
 
 pub use product::*;
 
@@ -84,9 +102,15 @@ pub use repeat::*;
 
 pub use scan::*;
 
+pub use sets::*;
+
 pub use shape::*;
 
 pub use sort::*;
+
+pub use statistics::*;
+
+pub use unique::*;
 
 use arrax_base::Tuple;
 

@@ -8,7 +8,7 @@ use crate::{
     array::Meta,
     autodiff::{Batch, Pullback, Tangents},
     dispatch::{self, Outputs, Primitive},
-    op,
+    ensure, op,
 };
 
 macro_rules! running_folds {
@@ -32,6 +32,39 @@ macro_rules! running_folds {
 running_folds! {
     "sum": cumsum => Add;
     "product": cumprod => Multiply;
+}
+
+macro_rules! standard_running_folds {
+    ($($plain:ident: $name:ident => $function:ident, $identity:literal;)+) => {$(
+        #[doc = concat!(" [`", stringify!($plain), "`] as the Array API has it: only a vector needs no `axis`.")]
+        ///
+        #[doc = concat!(" With `include_initial` the result starts with ", $identity, ", and is one longer.")]
+        #[op]
+        pub fn $name(
+            x: &Array,
+            #[default] axis: Axis,
+            #[option] dtype: Option<DType>,
+            #[option] out: Option<&Array>,
+            #[option(false)] include_initial: bool,
+        ) -> Result<Array> {
+            ensure!(axis.0.is_some() || x.ndim() <= 1, Value, "an array of {} axes needs `axis`", x.ndim());
+            let (x, axis) = axis.resolve(x)?;
+            let running = scan(&x, Binary::$function, axis, accumulator(&x, dtype, out))?;
+            deliver(if include_initial { starting_with(&running, axis, $identity)? } else { running }, out)
+        }
+    )+};
+}
+
+standard_running_folds! {
+    cumsum: cumulative_sum => Add, 0;
+    cumprod: cumulative_prod => Multiply, 1;
+}
+
+fn starting_with(running: &Array, axis: usize, initial: i32) -> Result<Array> {
+    let mut shape = running.shape().to_vec();
+    shape[axis] = 1;
+    let first = crate::full_like_with(running, initial).shape(shape).run()?;
+    crate::concatenate([&first, running], axis)
 }
 
 /// The running fold, along an axis, of an array cast to `dtype`.

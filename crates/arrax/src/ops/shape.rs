@@ -215,6 +215,12 @@ impl Array {
         self.view(self.layout().clone().narrow(axis, start, count, 1))
     }
 
+    /// All but the last index of an axis, and all but the first.
+    pub(crate) fn neighbours(&self, axis: usize) -> [Self; 2] {
+        let extent = self.shape()[axis];
+        [0, extent.min(1)].map(|start| self.narrow(axis, start, extent.saturating_sub(1)))
+    }
+
     /// Broadcast to a shape: itself, if it has that one already.
     pub(crate) fn expand(&self, shape: &[usize]) -> Result<Self> {
         if self.shape() == shape {

@@ -7,11 +7,12 @@ use arrax_base::{
 
 use super::index::Picks;
 use crate::{
-    Array, Axis, DType, Operand, Result,
+    Array, Arrays, Axis, DType, Operand, Result,
     array::Meta,
     autodiff::{Batch, Pullback, Tangents},
+    bail,
     dispatch::{self, Outputs, Primitive},
-    ensure, op,
+    ensure, op, s,
     table::keywords,
 };
 
@@ -65,6 +66,42 @@ pub fn argsort(
     check_algorithm(kind, stable)?;
     let (x, axis) = axis.resolve(a)?;
     Ranking { axis, descending, count: x.shape()[axis] }.apply(&[&x])
+}
+
+/// The positions that sort by the last of the `keys`, then among ties by the one before, and so on.
+///
+/// ```
+/// # use arrax::prelude::*;
+/// assert_eq!(lexsort([array![2, 1, 0], array![5, 5, 9]], -1)?, array![1_i64, 0, 2]);
+/// # Ok::<(), arrax::Error>(())
+/// ```
+#[op]
+pub fn lexsort(keys: Arrays, #[default(-1_isize)] axis: isize) -> Result<Array> {
+    let Some((first, others)) = keys.split_first() else { bail!(Type, "there must be a key") };
+    let mut order = first.argsort(axis)?;
+    for key in others {
+        ensure!(
+            key.shape() == first.shape(),
+            Value,
+            "keys have shapes {} and {}",
+            Tuple(first.shape()),
+            Tuple(key.shape())
+        );
+        let arranged = crate::take_along_axis(&key.detach(), &order, axis)?;
+        order = crate::take_along_axis(&order, &arranged.argsort(axis)?, axis)?;
+    }
+    if first.ndim() == 0 { order.get(s![0]) } else { Ok(order) }
+}
+
+/// [`sort`] along the last axis, as complex numbers: by real part, and then by imaginary part.
+#[op]
+pub fn sort_complex(a: &Array) -> Result<Array> {
+    let dtype = match a.dtype() {
+        complex if complex.is_complex() => complex,
+        narrow if narrow.is_integer() && narrow.size() <= 2 => DType::Complex64,
+        _ => DType::Complex128,
+    };
+    sort(a, -1)?.cast(dtype)
 }
 
 fn check_algorithm(kind: Option<SortKind>, stable: Option<bool>) -> Result<()> {

@@ -30,6 +30,15 @@ impl Value {
     pub(crate) fn is_not(&self, expected: &str) -> Error {
         error!(Type, "expected {expected}, not {self}")
     }
+
+    /// Turns an array into the tuple of its subarrays, where a sequence is expected.
+    fn unpack(&mut self) {
+        if let Self::Array(array) = self
+            && let Some(&count) = array.shape().first()
+        {
+            *self = Self::Tuple((0..count).map(|at| Self::Array(array.select(0, at))).collect());
+        }
+    }
 }
 
 macro_rules! from_values {
@@ -155,6 +164,7 @@ impl<'a, T: FromValue<'a>> FromValue<'a> for Option<T> {
 
 impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
     fn from_value(value: &'a mut Value) -> Result<Self> {
+        value.unpack();
         match value {
             Value::List(items) | Value::Tuple(items) => {
                 items.iter_mut().map(T::from_value).collect()
@@ -170,11 +180,7 @@ impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
 
 impl<'a, A: FromValue<'a>, B: FromValue<'a>> FromValue<'a> for (A, B) {
     fn from_value(value: &'a mut Value) -> Result<Self> {
-        if let Value::Array(array) = value
-            && array.shape().first() == Some(&2)
-        {
-            *value = Value::Tuple((0..2).map(|at| Value::Array(array.select(0, at))).collect());
-        }
+        value.unpack();
         let refusal = value.is_not("a pair");
         match value.items() {
             Some([a, b]) => Ok((A::from_value(a)?, B::from_value(b)?)),

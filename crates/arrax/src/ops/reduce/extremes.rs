@@ -1,6 +1,6 @@
 use arrax_base::kernel::{Binary, Reduction};
 
-use super::{Over, fold::Fold};
+use super::{Mapping, Over, fold::Fold};
 use crate::{
     Array, Axes, Axis, DType, Result, Scalar, op,
     ops::{deliver, elementwise::Formula},
@@ -33,7 +33,7 @@ macro_rules! extremes {
             #[option] out: Option<&Array>,
             #[option(false)] keepdims: bool,
         ) -> Result<Array> {
-            deliver(locate(a, axis, keepdims, Reduction::$reduction)?, out)
+            deliver(locate(a, axis, keepdims, Reduction::$reduction, |element| element)?, out)
         }
     )+};
 }
@@ -43,9 +43,16 @@ extremes! {
     "least": min | "amin" => Minimum, argmin => ArgMin;
 }
 
-fn locate(a: &Array, axis: Axis, keepdims: bool, reduction: Reduction) -> Result<Array> {
+pub(super) fn locate(
+    a: &Array,
+    axis: Axis,
+    keepdims: bool,
+    reduction: Reduction,
+    term: Mapping,
+) -> Result<Array> {
     let formula = Formula::default();
-    let terms = formula.stored(a).cast(if a.dtype().is_bool() { DType::UInt8 } else { a.dtype() });
+    let terms =
+        term(formula.stored(a).cast(if a.dtype().is_bool() { DType::UInt8 } else { a.dtype() }));
     Over::new(a, &axis.into(), keepdims)?
         .reduce(&formula, terms, reduction, None, &|position| position)
 }

@@ -2,7 +2,7 @@
 
 use arrax_base::kernel::{Binary, Reduction};
 
-use super::Over;
+use super::{Mapping, Over};
 use crate::{
     Array, Axes, DType, Result, Scalar, error, op,
     ops::{deliver, elementwise::Formula},
@@ -21,12 +21,17 @@ pub(crate) struct Fold<'a> {
 impl Fold<'_> {
     /// Folds an array, cast to `dtype`, with a reorderable function.
     pub fn apply(&self, a: &Array, function: Binary) -> Result<Array> {
+        self.apply_to(a, function, |element| element)
+    }
+
+    /// As [`Self::apply`], for a function of each element.
+    pub fn apply_to(&self, a: &Array, function: Binary, term: Mapping) -> Result<Array> {
         let (over, formula, dtype) =
             (Over::new(a, &self.axis, self.keepdims)?, Formula::default(), self.dtype);
         self.initial.map_or(Ok(()), |initial| initial.check_fits(dtype))?;
         // Where there is no identity, as for a maximum, repeating the initial value does no harm.
         let neutral = identity_of(function).or(self.initial);
-        let mut terms = formula.stored(a).cast(dtype);
+        let mut terms = term(formula.input(a)).cast(dtype);
         if let Some(mask) = self.mask {
             let neutral =
                 neutral.ok_or_else(|| error!(Value, "`where` needs `initial` as well"))?;
@@ -110,4 +115,23 @@ quantifiers! {
     all => And;
     /// Whether some element over some axes, or all, differs from zero.
     any => Or;
+}
+
+/// How many elements over some axes, or all, differ from zero.
+#[op]
+pub fn count_nonzero(
+    a: &Array,
+    #[default] axis: Axes,
+    #[option(false)] keepdims: bool,
+) -> Result<Array> {
+    let count = Fold { axis, dtype: DType::Int64, out: None, keepdims, initial: None, mask: None };
+    count.apply_to(a, Binary::Add, |element| element.truth())
+}
+
+impl Array {
+    /// Whether a mask is true somewhere, in any member of a batch. It is for finding bad input, so
+    /// an array without values gives false.
+    pub(crate) fn is_true_anywhere(&self) -> Result<bool> {
+        self.all_members().map_or(Ok(false), |all| all.any(..)?.item())
+    }
 }

@@ -6,11 +6,16 @@ mod fold;
 
 mod moments;
 
+mod nan;
+
 mod over;
 
 mod primitive;
 
 pub(crate) use self::over::Over;
+
+/// A function of one term that joins a reduction's kernel.
+type Mapping = for<'e> fn(super::elementwise::Term<'e>) -> super::elementwise::Term<'e>;
 
 pub(super) mod functions {
     pub use super::extremes::*;
@@ -18,4 +23,6 @@ pub(super) mod functions {
     pub use super::fold::*;
 
     pub use super::moments::*;
+
+    pub use super::nan::*;
 }

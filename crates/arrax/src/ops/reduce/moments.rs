@@ -2,9 +2,9 @@
 
 use arrax_base::kernel::{Binary, Reduction};
 
-use super::Over;
+use super::{Mapping, Over};
 use crate::{
-    Array, Axes, DType, Result, op,
+    Array, Axes, DType, Result, ensure, op,
     ops::{
         deliver,
         elementwise::{Formula, Term, map},
@@ -25,12 +25,7 @@ pub fn mean(
     #[option(false)] keepdims: bool,
     #[option] where_: Option<&Array>,
 ) -> Result<Array> {
-    let average = Average::new(a, &axis, keepdims, where_, dtype)?;
-    let formula = Formula::default();
-    deliver(
-        average.of(&formula, formula.stored(a).cast(average.dtype), SUM, 0.0, |mean| mean)?,
-        out,
-    )
+    deliver(Average::new(a, &axis, keepdims, where_, dtype)?.mean()?, out)
 }
 
 macro_rules! spreads {
@@ -63,13 +58,12 @@ spreads! {
     std => |variance| variance.norm_root();
 }
 
-type Finish = for<'e> fn(Term<'e>) -> Term<'e>;
-
 /// A sum over some axes of an array, divided by the number of terms.
-struct Average<'a> {
+pub(super) struct Average<'a> {
     array: &'a Array,
     over: Over<'a>,
     mask: Option<&'a Array>,
+    skips_nan: bool,
     dtype: DType,
 }
 
@@ -86,48 +80,88 @@ impl<'a> Average<'a> {
             axis.resolve(array.ndim())?;
         }
         let dtype = dtype.unwrap_or(array.dtype().quotient());
-        Ok(Self { array, over: Over::new(array, axis, keepdims)?, mask, dtype })
+        Ok(Self { array, over: Over::new(array, axis, keepdims)?, mask, skips_nan: false, dtype })
     }
 
-    fn spread(
+    /// An average in which NaN does not count.
+    pub fn skipping_nan(
+        array: &'a Array,
+        axis: &Axes,
+        keepdims: bool,
+        mask: Option<&'a Array>,
+        dtype: Option<DType>,
+        out: Option<&Array>,
+    ) -> Result<Self> {
+        if !array.dtype().is_inexact() {
+            return Self::new(array, axis, keepdims, mask, dtype);
+        }
+        let dtype = dtype.unwrap_or(array.dtype());
+        for dtype in [dtype, out.map_or(dtype, Array::dtype)] {
+            ensure!(dtype.is_inexact(), Type, "the result may be NaN, which {dtype} cannot hold");
+        }
+        Ok(Self { array, over: Over::new(array, axis, keepdims)?, mask, skips_nan: true, dtype })
+    }
+
+    pub fn mean(&self) -> Result<Array> {
+        let formula = Formula::default();
+        let values = self.counted(&formula, formula.stored(self.array).cast(self.dtype))?;
+        self.of(&formula, values, SUM, 0.0, |mean| mean)
+    }
+
+    pub fn spread(
         &self,
         axis: &Axes,
         centre: Option<&Array>,
         ddof: f64,
-        finish: Finish,
+        finish: Mapping,
     ) -> Result<Array> {
         let working = self.dtype.quotient().promote(if self.array.dtype().is_complex() {
             DType::Complex64
         } else {
             DType::Bool
         });
-        let centre = match (centre, self.mask) {
-            (None, None) => None,
-            (Some(centre), _) => Some(centre.expand(self.array.shape())?),
-            (None, Some(mask)) => Some(
-                mean_with(self.array, axis.clone())
-                    .where_(mask)
-                    .dtype(working)
-                    .keepdims(true)
-                    .run()?,
-            ),
+        let centre = match centre {
+            Some(centre) => Some(centre.expand(self.array.shape())?),
+            None if self.counts_all() => None,
+            None => {
+                let over = Over::new(self.array, axis, true)?;
+                Some(Self { over, dtype: working, ..*self }.mean()?)
+            }
         };
         let formula = Formula::default();
         let values = formula.stored(self.array).cast(working);
         let Some(centre) = &centre else {
             return self.of(&formula, values, Reduction::Spread, ddof, finish);
         };
+        // Masking before the square keeps a NaN that does not count out of the gradient too.
         let distance = values - formula.stored(centre).stored_as(values.dtype());
+        let distance = self.counted(&formula, distance)?;
         self.of(&formula, (distance * distance.conj()).real(), SUM, ddof, finish)
     }
 
+    fn counts_all(&self) -> bool {
+        self.mask.is_none() && !self.skips_nan
+    }
+
+    /// The terms, with 0 for each element that does not count.
+    fn counted<'f>(&self, formula: &'f Formula<'a>, mut terms: Term<'f>) -> Result<Term<'f>> {
+        if let Some(mask) = self.mask {
+            terms = self.over.mask(formula, mask)?.select(terms, 0);
+        }
+        if self.skips_nan {
+            terms = terms.unless(formula.input(self.array).is_nan(), 0);
+        }
+        Ok(terms)
+    }
+
+    /// Reduces terms that have been [counted](Self::counted), and divides.
     fn of(
         &self,
         formula: &Formula<'a>,
         terms: Term<'_>,
         reduction: Reduction,
         ddof: f64,
-        finish: Finish,
+        finish: Mapping,
     ) -> Result<Array> {
         let reduction = if reduction == SUM {
             Reduction::Fold(Binary::Add.on(terms.dtype()))
@@ -137,7 +171,7 @@ impl<'a> Average<'a> {
         let total_dtype = reduction.result(terms.dtype());
         let dtype = if total_dtype.is_complex() { self.dtype } else { self.dtype.real() };
         let working = total_dtype.quotient();
-        let Some(mask) = self.mask else {
+        if self.counts_all() {
             let divisor = (self.over.count() as f64 - ddof).max(0.0);
             return self.over.reduce(formula, terms, reduction, Some(0.into()), &|total| {
                 finish(divide_parts(
@@ -146,14 +180,15 @@ impl<'a> Average<'a> {
                 ))
                 .stored_as(dtype)
             });
-        };
-        let terms = self.over.mask(formula, mask)?.select(terms, 0);
+        }
         let totals = self.over.reduce(formula, terms, reduction, Some(0.into()), &|total| total)?;
         let counting = Formula::default();
-        let ones = self.over.mask(&counting, mask)?.cast(DType::Int64);
+        let ones = self.counted(&counting, counting.constant(1, DType::Int64))?;
         let counts = self.over.reduce(&counting, ones, SUM, Some(0.into()), &|count| count)?;
         map([&totals, &counts], dtype, |[total, count]| {
-            finish(divide_parts(total.cast(working), (count.cast(working.real()) - ddof).max(0)))
+            let divisor = count.cast(working.real()) - ddof;
+            let nothing = if self.skips_nan { f64::NAN } else { 0.0 };
+            finish(divide_parts(total.cast(working), divisor.unless(divisor.le(0), nothing)))
         })
     }
 }
