@@ -29,6 +29,16 @@ def test_grad_nan_from_power_at_zero():
     check(exponent.grad, [0, 0, 0], atol=1e-12)
 
 
+def test_grad_upstream_ignored_by_pad():
+    """Padding passes back the interior of the gradient that it is given."""
+    x = leaf([[1, 1], [1, 1]])
+    weights = arr([[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12]])
+    with autograd.record():
+        y = (np.pad(x, ((1, 0), (1, 1)), mode="constant") * weights).sum()
+    y.backward()
+    check(x.grad, [[6, 7], [10, 11]])
+
+
 def test_grad_sent_to_wrong_branch_of_where():
     """With a scalar in one branch, the gradient reaches only the selected elements."""
     x = leaf([1, 2, 3, 4])

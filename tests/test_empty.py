@@ -34,5 +34,5 @@ def test_empty_input_crashes_extension_op():
     """Extension ops hand back an empty array of the same shape."""
     for shape in [(0, 4), (4, 0)]:
         x = np.zeros(shape, dtype="float32")
-        for op in [npx.relu, npx.softmax, npx.log_softmax]:
+        for op in [npx.relu, npx.softmax, npx.log_softmax, npx.sequence_mask]:
             check(op(x), numpy.zeros(shape), "float32")

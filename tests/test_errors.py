@@ -80,7 +80,7 @@ ODD_ARGUMENTS = [
 ODD_SHAPES = [(), (0,), (1,), (3,), (2, 2), (0, 2), (2, 0), (2, 3), (1, 2, 2), (1,) * 64]
 
 
-@pytest.mark.parametrize("namespace", ["", "npx", "linalg", "fft"])
+@pytest.mark.parametrize("namespace", ["", "npx", "linalg", "fft", "stride_tricks"])
 @isolated
 def test_no_argument_causes_a_panic(namespace):
     rng = random.Random(0)

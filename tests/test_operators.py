@@ -6,21 +6,10 @@ import numpy
 import pytest
 from arrax import _ops, autograd, np
 from harness import assert_same, leaves
+from harness.expressions import ERRORS
 from harness.gradients import Objective, inner
 from harness.values import LAYOUTS, SIZES, Case
 from rows import ROWS
-
-# The most specific first: an AxisError is a ValueError and an IndexError too.
-ERRORS = (
-    numpy.exceptions.AxisError,
-    numpy.linalg.LinAlgError,
-    OverflowError,
-    ZeroDivisionError,
-    RuntimeError,
-    IndexError,
-    TypeError,
-    ValueError,
-)
 
 
 def each(rows):

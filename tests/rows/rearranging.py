@@ -20,7 +20,7 @@ def padded(mode, *, ulps=0, dtypes=NUMPY_DTYPES, **options):
 
 
 def strided(np, x):
-    x = np.ascontiguousarray(x).copy()
+    x = x.copy()
     return np.lib.stride_tricks.as_strided(x[1], (2, 5), (-x.itemsize, 2 * x.itemsize))
 
 

@@ -1,9 +1,13 @@
 //! Truth values packed eight to a byte.
 
-use arrax_base::{Kinds, Shape, kernel::Binary};
+use arrax_base::{Kinds, Shape};
 
-use super::elementwise::{Formula, Rule};
-use crate::{Array, Axis, DType, Result, array::Meta, ensure, error, op, table::keywords};
+use super::{
+    Margins, PadMode,
+    elementwise::{Formula, Rule},
+    pad,
+};
+use crate::{Array, Axis, DType, Result, ensure, error, op, table::keywords};
 
 keywords! {
     /// Which bit of a byte comes first.
@@ -32,10 +36,9 @@ pub fn packbits(
     Rule::Within(Kinds::BITS).check(a.dtype())?;
     let (source, axis) = axis.resolve(a)?;
     let byte_count = source.shape()[axis].div_ceil(8);
-    let bits = zeros_along(&source, axis, byte_count * 8, DType::Bool)?;
-    bits.narrow(axis, 0, source.shape()[axis]).assign(&source)?;
-
-    let planes: [_; 8] = std::array::from_fn(|bit| plane(&bits, axis, bit));
+    let bits = resized(&source.cast(DType::Bool)?, axis, byte_count * 8)?;
+    let plane = |bit| bits.view(bits.layout().clone().narrow(axis, bit, byte_count, 8));
+    let planes: [_; 8] = std::array::from_fn(plane);
     let formula = Formula::default();
     let weighted =
         |bit: usize| formula.input(&planes[bit]).cast(DType::UInt8) * (1 << bitorder.shift(bit));
@@ -62,25 +65,22 @@ pub fn unpackbits(
             .ok_or_else(|| error!(Value, "a count of {count} leaves off more than {total} bits"))?,
         _ => count.map_or(total, isize::unsigned_abs),
     };
-    let bits = zeros_along(&source, axis, extent, DType::UInt8)?;
-    for bit in 0..8 {
-        let target = plane(&bits.narrow(axis, 0, extent.min(total)), axis, bit);
-        let (bytes, formula) = (source.narrow(axis, 0, target.shape()[axis]), Formula::default());
-        let shifted = formula.input(&bytes).binary(Binary::ShiftRight, bitorder.shift(bit));
-        formula.evaluate_into(shifted & 1, &target)?;
+    let row = |byte: u8| std::array::from_fn::<_, 8, _>(|bit| byte >> bitorder.shift(bit) & 1);
+    let table: Vec<_> = (0..=u8::MAX).flat_map(row).collect();
+    let table = Array::from_slice(&table, &[256, 8])?.to_device(a.device())?;
+    let mut shape = Shape::from_slice(source.shape());
+    shape[axis] = total;
+    let bits = table.take(&source, 0)?.move_axis(source.ndim(), axis + 1).reshape(shape)?;
+    resized(&bits, axis, extent)
+}
+
+/// Cut off along an axis, or filled up with zeros.
+fn resized(bits: &Array, axis: usize, extent: usize) -> Result<Array> {
+    let mut margins = vec![[0, 0]; bits.ndim()];
+    match extent.checked_sub(bits.shape()[axis]) {
+        Some(0) => return Ok(bits.clone()),
+        Some(missing) => margins[axis][1] = missing,
+        None => return bits.narrow(axis, 0, extent).copy(),
     }
-    Ok(bits)
-}
-
-/// Zeros in the shape of `model` but for one axis.
-fn zeros_along(model: &Array, axis: usize, extent: usize, dtype: DType) -> Result<Array> {
-    let mut shape = Shape::from_slice(model.shape());
-    shape[axis] = extent;
-    Array::zeroed(Meta::new(&shape, dtype, model.device())?)
-}
-
-/// Every eighth element along an axis, from the one at `bit`.
-fn plane(bits: &Array, axis: usize, bit: usize) -> Array {
-    let count = bits.shape()[axis].saturating_sub(bit).div_ceil(8);
-    bits.view(bits.layout().clone().narrow(axis, bit, count, 8))
+    pad(bits, Margins(margins), PadMode::Constant)
 }

@@ -208,7 +208,7 @@ impl Side<'_> {
             Maximum => nearest().max(0)?,
             Minimum => nearest().min(0)?,
             Mean => whole(nearest().mean(0)?)?,
-            Median => whole(median(&nearest())?)?,
+            Median => whole(crate::median(&nearest(), 0)?)?,
         };
         lanes.narrow(0, extent, width).assign(values)
     }
@@ -231,9 +231,4 @@ impl Side<'_> {
         }
         Ok(())
     }
-}
-
-fn median(x: &Array) -> Result<Array> {
-    let (sorted, count) = (crate::sort(x, 0)?, x.shape()[0]);
-    sorted.narrow(0, count.saturating_sub(1) / 2, count.min(2 - count % 2)).mean(0)
 }

@@ -84,7 +84,7 @@ pub(super) fn update(
     }
     let values = values.cast(dtype)?.fitted_to(&picks.result_shape(target, indices)?)?;
     let inputs: Vec<_> = [&values].into_iter().chain(indices).collect();
-    let scatter = Kernel::Scatter { indexing: picks.indexing(), combine: Some(kernel) };
+    let scatter = Kernel::Scatter { indexing: picks.indexing(), combine: Some(kernel.on(dtype)) };
     dispatch::launch_into(scatter, &inputs, target)
 }
 

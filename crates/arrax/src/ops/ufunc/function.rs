@@ -60,15 +60,15 @@ impl Function {
 
     /// The scalar function that kernels can fold or scatter with in `dtype`, if there is one.
     pub(super) fn kernel(&self, dtype: DType) -> Option<Binary> {
-        let function = self.scalar_function()?.on(dtype);
+        let function = self.scalar_function()?;
         let is_exact = match function {
             // The ufunc refuses negative exponents, and steps in the 16-bit floats' own precision.
             Binary::Power => !dtype.is_integer(),
             Binary::NextAfter => dtype == dtype.computed(),
             _ => !self.is_logical() || dtype.is_bool(),
         };
-        (is_exact && function.domain().has(dtype) && function.result(dtype) == dtype)
-            .then_some(function)
+        let typed = function.on(dtype);
+        (is_exact && typed.domain().has(dtype) && typed.result(dtype) == dtype).then_some(function)
     }
 
     fn scalar_function(&self) -> Option<Binary> {
