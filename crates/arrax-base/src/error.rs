@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Overflow,
     /// A step of zero where a count has to be derived from it: `ZeroDivisionError`.
     ZeroDivision,
+    /// A matrix that lacks the shape or the rank that is needed: `numpy.linalg.LinAlgError`.
+    LinAlg,
     /// Memory that could not be allocated: `MemoryError`.
     Memory,
     /// A request that the state of the program does not allow: `RuntimeError`.

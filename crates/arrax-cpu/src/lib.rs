@@ -5,6 +5,7 @@
 mod driver;
 mod index;
 mod isa;
+mod linalg;
 mod loops;
 mod map;
 mod math;
@@ -75,6 +76,8 @@ pub unsafe fn run(
 
         // SAFETY: the caller vouches for the operands.
         Kernel::Matmul => unsafe { matmul::run(&inputs[0], &inputs[1], &outputs[0]) },
+        // SAFETY: as above.
+        Kernel::Linalg(routine) => unsafe { linalg::run(routine, inputs, outputs) },
 
         // SAFETY: the caller vouches for the operands.
         Kernel::Sort(order) => unsafe { sort::sort(order, inputs[0], outputs[0]) },

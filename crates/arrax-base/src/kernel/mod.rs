@@ -7,10 +7,12 @@
 
 mod expr;
 mod function;
+mod linalg;
 mod random;
 
 pub use expr::{Expr, Node, NodeId, Op};
 pub use function::{Binary, Unary};
+pub use linalg::Linalg;
 pub use random::{Distribution, Draw};
 
 /// One unit of work for a device.
@@ -49,6 +51,8 @@ pub enum Kernel<'a> {
     /// Multiplies `(.., m, k)` by `(.., k, n)` into `(.., m, n)`, all of one dtype. The leading
     /// axes of the inputs broadcast to the output's.
     Matmul,
+    /// Factors each matrix of a stack.
+    Linalg(Linalg),
     /// `exp(x)` over its sum along `axis`, for one floating-point dtype.
     Softmax {
         /// The axis to normalise along.
