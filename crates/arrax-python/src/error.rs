@@ -2,6 +2,7 @@ use arrax::{Error, ErrorKind};
 use pyo3::{PyErr, PyResult, exceptions::*, import_exception};
 
 import_exception!(numpy.exceptions, AxisError);
+import_exception!(numpy.linalg, LinAlgError);
 
 /// Turns arrax's errors into the exceptions that NumPy raises for the same faults.
 pub trait OrRaise<T> {
@@ -25,6 +26,7 @@ fn exception(error: &Error) -> PyErr {
         ErrorKind::Axis => AxisError::new_err(message),
         ErrorKind::Overflow => PyOverflowError::new_err(message),
         ErrorKind::ZeroDivision => PyZeroDivisionError::new_err(message),
+        ErrorKind::LinAlg => LinAlgError::new_err(message),
         ErrorKind::Memory => PyMemoryError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }

@@ -13,12 +13,14 @@ from arrax._ops.numpy import *
 from arrax.numpy import _absent, _members
 from arrax.numpy import exceptions as exceptions
 from arrax.numpy import lib as lib
+from arrax.numpy import linalg as linalg
 from arrax.numpy import random as random
 from arrax.numpy._array_api import *
 from arrax.numpy._brackets import *
 from arrax.numpy._bytes import *
 from arrax.numpy._callbacks import *
 from arrax.numpy._dtypes import *
+from arrax.numpy._einsum import einsum as einsum  # type: ignore[assignment]
 from arrax.numpy._faults import *
 from arrax.numpy._flags import *
 from arrax.numpy._flat import *

@@ -17,5 +17,5 @@ pub(crate) use self::{
     batch::Batch,
     cell::Cell,
     forward::Tangents,
-    reverse::{Backward, Gradient, Pullback},
+    reverse::{Backward, Gradient, Gradients, Pullback},
 };

@@ -123,6 +123,7 @@ impl Array {
 fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usize {
     match kernel {
         Kernel::Reduce(reduce) => reduce.shape.iter().product(),
+        Kernel::Linalg(_) => inputs[0].size().saturating_mul(16),
         Kernel::Matmul => {
             outputs[0].size().saturating_mul(inputs[0].shape()[inputs[0].ndim() - 1] / 16)
         }

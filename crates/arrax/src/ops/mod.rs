@@ -16,6 +16,8 @@ mod diagonals;
 
 mod edit;
 
+mod einsum;
+
 pub(crate) mod elementwise;
 
 mod grids;
@@ -28,6 +30,8 @@ mod interpolate;
 
 mod join;
 
+pub mod linalg;
+
 mod memory;
 
 pub mod npx;
@@ -35,6 +39,8 @@ pub mod npx;
 mod pad;
 
 mod partition;
+
+mod polynomial;
 
 mod product;
 
@@ -58,6 +64,8 @@ pub mod stride_tricks;
 
 pub mod ufunc;
 
+mod vector;
+
 pub use assemble::*;
 
 pub use axes::*;
@@ -75,6 +83,8 @@ pub use create::*;
 pub use diagonals::*;
 
 pub use edit::*;
+
+pub use einsum::*;
 
 pub use elementwise::functions::*;
 
@@ -94,6 +104,8 @@ pub use pad::*;
 
 pub use partition::*;
 
+pub use polynomial::*;
+
 pub use product::*;
 
 pub use reduce::functions::*;
@@ -111,6 +123,8 @@ pub use sort::*;
 pub use statistics::*;
 
 pub use unique::*;
+
+pub use vector::*;
 
 use arrax_base::Tuple;
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 pub(crate) use self::{
     backward::Pass,
     graph::{Edge, Source, Step},
-    rule::{Backward, Gradient, Pullback},
+    rule::{Backward, Gradient, Gradients, Pullback},
 };
 use super::{cell::Value, level::Level, saved::Saved};
 use crate::{

@@ -114,6 +114,11 @@ impl Backward<'_> {
         self.grads[0].as_ref().expect("a rule runs only once a gradient has reached it")
     }
 
+    /// The gradient of one of several outputs, if any has reached it.
+    pub fn grad_of(&self, output: usize) -> Option<&Array> {
+        self.grads.get(output)?.as_ref()
+    }
+
     /// Whether the gradient of an input is wanted.
     pub fn wants(&self, input: usize) -> bool {
         self.wanted[input]

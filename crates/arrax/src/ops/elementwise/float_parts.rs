@@ -54,7 +54,7 @@ fn neighbour<'e>(x: Term<'e>, goal: Term<'e>, dtype: DType) -> Term<'e> {
 }
 
 /// A binary floating-point format. Exponents are those of `frexp`.
-pub(super) struct Format {
+pub(crate) struct Format {
     /// The bits of the mantissa, with the implied one.
     precision: i32,
     greatest_exponent: i32,

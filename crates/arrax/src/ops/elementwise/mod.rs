@@ -33,6 +33,7 @@ mod transcendental;
 mod ufunc;
 
 pub(crate) use self::{
+    float_parts::Format,
     formula::{Formula, expression, map},
     map::Map,
     term::Term,
