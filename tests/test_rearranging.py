@@ -68,6 +68,7 @@ np.pad(x[:0], ((0, 0), (1, 1)), 'mean')
 np.pad(5, 2)
 np.copyto(n, x[0])
 np.copyto(n, 300)
+np.copyto(n.sum(), 1)
 np.copyto(n, 1.5, casting='unsafe'); n
 np.copyto(x, [[[1, 2, 3]]], where=[True, False, True]); x
 np.take(n, [3])

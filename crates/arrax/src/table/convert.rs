@@ -3,7 +3,7 @@
 use super::Value;
 use crate::{
     Array, Arrays, Axes, Axis, Bound, Casting, DType, Data, Destination, Device, Error, Ints,
-    Operand, Result, Results, Scalar, Slice, ensure, error,
+    Operand, Result, Results, Scalar, Slice, bail, ensure, error,
 };
 
 /// A type that an operator can take.
@@ -66,6 +66,7 @@ from_values! {
         }
     };
     Destination<'a>: "ndarray" = |value| match value {
+        Value::Array(array) if array.is_scalar() => bail!(Type, "a scalar cannot be written to"),
         Value::Array(array) => Ok(Self(array)),
         other => Err(other.is_not("an array to write to")),
     };
