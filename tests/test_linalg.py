@@ -97,6 +97,7 @@ def hard_matrices(order, kind):
     if kind is complex:
         noise = noise + 1j * rng.standard_normal((order, order))
     index, unitary = numpy.arange(order), numpy.linalg.qr(noise).Q
+    scattered = 10.0 ** rng.integers(-300, 1, order)
     matrices = {
         "noise": noise,
         "zero": 0 * noise,
@@ -112,6 +113,7 @@ def hard_matrices(order, kind):
         "graded": noise * 0.5**index,
         "laplacian": 2 * numpy.eye(order) - numpy.eye(order, k=1) - numpy.eye(order, k=-1),
         "wilkinson": numpy.diag(abs(index - order // 2)) + numpy.eye(order, k=-1),
+        "underflowing": numpy.diag(scattered) + numpy.diag(scattered[:0:-1], 1),
         "huge": noise * 1e300,
         "tiny": noise * 1e-300,
     }

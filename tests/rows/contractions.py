@@ -53,6 +53,11 @@ ROWS = [
         *((3, 4), (4, 4)),
         dtypes=("float64", "int16"),
     ),
+    product(
+        "einsum_path",
+        lambda np, *chain: np.einsum_path("ab,bc,cd", *chain, optimize="optimal")[0],
+        *((9, 2), (2, 9), (9, 1)),
+    ),
     product("inner", lambda np, a, b: np.inner(a, b), (2, 3, 4), (5, 4)),
     product("inner, vectors", lambda np, a, b: np.inner(a, b), (4,), (4,)),
     product("outer", lambda np, a, b: np.outer(a, b), (2, 3), (4,)),

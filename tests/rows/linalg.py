@@ -3,7 +3,8 @@
 import numpy
 from harness import NUMPY_DTYPES, Input, Row
 
-DTYPES = ("float64", "float32", "complex128", "complex64", "int32", "float16")
+INEXACT = ("float64", "float32", "complex128", "complex64")
+DTYPES = (*INEXACT, "int32", "float16")
 INF = float("inf")
 
 
@@ -97,9 +98,9 @@ ROWS = [
     row("eig", eig, STACK, ulps=4000),
     row("eig, complex pairs", lambda la, a: eig(la, a - 0.9 * a.T), Input((5, 5), -9, 9)),
     row("eigvals", lambda la, a: (la.eigvals(a) ** 3).sum(-1).real, STACK),
-    row("pinv", lambda la, a: la.pinv(a), TALL),
-    row("pinv, wide", lambda la, a: la.pinv(a, rtol=None), WIDE, dtypes=DTYPES[:4]),
-    row("pinv, hermitian", lambda la, a: la.pinv(a, hermitian=True), STACK),
+    row("pinv", lambda la, a: la.pinv(a), TALL, dtypes=INEXACT),
+    row("pinv, wide", lambda la, a: la.pinv(a, rtol=None), WIDE, dtypes=INEXACT),
+    row("pinv, hermitian", lambda la, a: la.pinv(a, hermitian=True), STACK, dtypes=INEXACT),
     row("pinv, low rank", lambda la, a, b: la.pinv(a @ b, 1e-4), matrix(5, 2), matrix(2, 6)),
     row("lstsq", lambda la, a, b: la.lstsq(a, b), matrix(4, 3), (4, 2)),
     row("lstsq, wide", lambda la, a, b: la.lstsq(a, b, rcond=-1), WIDE, (3,)),

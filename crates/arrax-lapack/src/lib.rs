@@ -12,6 +12,7 @@ mod divide;
 mod eig;
 mod field;
 mod lu;
+mod ql;
 mod qr;
 mod secular;
 mod spectral;

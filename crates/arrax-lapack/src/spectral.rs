@@ -19,7 +19,7 @@ use crate::{
     blocks::{Buffer, column, column_mut, copy, filled, keep_lower, stack, try_for_shares},
     divide,
     field::{Field, normalize},
-    qr,
+    ql, qr,
 };
 
 /// Up to this order `faer`'s QR iterations find vectors faster than divide and conquer does.
@@ -153,26 +153,29 @@ pub(crate) fn eigh<T: Field>(
     let mut buffer = Buffer::default();
     let whole = buffer.matrix(n, if vectors.is_some() { 1 + n } else { 1 })?;
     let (mut s, mut u) = whole.split_at_col_mut(1);
-    if vectors.is_some() && n > SMALL {
-        eigh_by_halves(a, s.as_mut(), u.as_mut(), threads)?;
-    } else {
-        let (s, u) =
-            (s.as_mut().col_mut(0).as_diagonal_mut(), vectors.is_some().then_some(u.as_mut()));
-        let wanted = if u.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
-        let params = Default::default();
-        let mut memory = stack(evd::self_adjoint_evd_scratch::<T>(n, wanted, Par::Seq, params))?;
-        evd::self_adjoint_evd(a.as_ref(), s, u, Par::Seq, MemStack::new(&mut memory), params)
-            .map_err(|_| Failure::NoConvergence)?;
+    // `faer`'s iteration can stall among elements that underflow, and leaves `a` as it was.
+    let is_small = vectors.is_some() && n <= SMALL;
+    if !is_small || eigh_of_small(a.as_ref(), s.as_mut(), u.as_mut()).is_err() {
+        eigh_of_any(a, s.as_mut(), vectors.is_some().then_some(u.as_mut()), threads)?;
     }
     (0..n).for_each(|i| values[(i, 0)] = s[(i, 0)].re() * scale);
     vectors.into_iter().for_each(|vectors| copy(vectors, u.as_ref(), threads));
     Ok(())
 }
 
-fn eigh_by_halves<T: Field>(
+fn eigh_of_small<T: Field>(a: MatRef<'_, T>, s: MatMut<'_, T>, u: MatMut<'_, T>) -> Result {
+    let (s, wanted) = (s.col_mut(0).as_diagonal_mut(), ComputeEigenvectors::Yes);
+    let params = Default::default();
+    let mut memory =
+        stack(evd::self_adjoint_evd_scratch::<T>(a.nrows(), wanted, Par::Seq, params))?;
+    evd::self_adjoint_evd(a, s, Some(u), Par::Seq, MemStack::new(&mut memory), params)
+        .map_err(|_| Failure::NoConvergence)
+}
+
+fn eigh_of_any<T: Field>(
     mut a: MatMut<'_, T>,
     mut s: MatMut<'_, T>,
-    mut u: MatMut<'_, T>,
+    u: Option<MatMut<'_, T>>,
     threads: Threads,
 ) -> Result {
     let (n, mut for_factors, params) = (a.nrows(), Buffer::default(), Default::default());
@@ -186,6 +189,12 @@ fn eigh_by_halves<T: Field>(
         (filled(n, 0.0)?, filled(n - 1, 0.0)?, filled(n, T::real(1.0))?);
     (0..n).for_each(|i| d[i] = a[(i, i)].re());
     (1..n).for_each(|i| (e[i - 1], phases[i]) = polar(a[(i, i - 1)] * phases[i - 1]));
+    let Some(mut u) = u else {
+        e.iter_mut().for_each(|e| *e *= *e);
+        ql::eigenvalues(&mut d, &mut e)?;
+        (0..n).for_each(|i| s[(i, 0)] = T::real(d[i]));
+        return Ok(());
+    };
     let mut buffer = Buffer::default();
     let mut real = buffer.matrix(n, n)?;
     divide::tridiagonal(&mut d, &e, real.as_mut(), threads)?;

@@ -20,7 +20,7 @@ from arrax.numpy._brackets import *
 from arrax.numpy._bytes import *
 from arrax.numpy._callbacks import *
 from arrax.numpy._dtypes import *
-from arrax.numpy._einsum import einsum as einsum  # type: ignore[assignment]
+from arrax.numpy._einsum import *  # type: ignore[assignment]
 from arrax.numpy._faults import *
 from arrax.numpy._flags import *
 from arrax.numpy._flat import *

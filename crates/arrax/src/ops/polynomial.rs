@@ -34,7 +34,7 @@ pub fn vander(
 /// The values of the polynomial `p` at `x`, by Horner's rule.
 #[op]
 pub fn polyval(p: &Array, x: &Array) -> Result<Array> {
-    ensure!(p.ndim() > 0, Type, "the coefficients must be a sequence, not one number");
+    check_is_sequence(p)?;
     let coefficients: Vec<_> = (0..p.shape()[0]).map(|at| p.select(0, at)).collect();
     let dtype = x.dtype().promote(p.dtype());
     let mut value = Array::from_scalar(0.into(), x.dtype(), x.device())?;
@@ -130,8 +130,9 @@ pub fn polyint(
 /// if the roots come in conjugate pairs.
 #[op]
 pub fn poly(seq_of_zeros: &Array) -> Result<Array> {
+    check_is_sequence(seq_of_zeros)?;
     let roots = match *seq_of_zeros.shape() {
-        [] | [_] => seq_of_zeros.clone().with_rank(1),
+        [_] => seq_of_zeros.clone(),
         [rows, columns] if rows == columns && rows > 0 => linalg::eigvals(seq_of_zeros)?,
         ref shape => bail!(Value, "the shape {} is no vector or square matrix", Tuple(shape)),
     };
@@ -159,7 +160,7 @@ pub fn poly(seq_of_zeros: &Array) -> Result<Array> {
 /// coefficients are, or if any root is.
 #[op]
 pub fn roots(p: &Array) -> Result<Array> {
-    let p = coefficients(p)?;
+    let p = check_is_sequence(p).and(coefficients(p))?;
     let places = p.nonzero()?[0].to_vec::<i64>()?;
     let (Some(&first), Some(&last)) = (places.first(), places.last()) else {
         return zeros_with(0, DType::Float64).device(p.device()).run();
@@ -267,6 +268,11 @@ pub fn polyfit(
         spread = (spread * (residuals / (count - terms))?)?;
     }
     Ok(Results::new(fit, [Some(spread)]))
+}
+
+fn check_is_sequence(x: &Array) -> Result<()> {
+    ensure!(x.ndim() > 0, Type, "expected a sequence, not one number");
+    Ok(())
 }
 
 fn coefficients(p: &Array) -> Result<Array> {

@@ -3,11 +3,14 @@
 mod order;
 mod subscripts;
 
-use arrax_base::{Layout, Shape, Strides, Tuple, layout::AxisList};
+use arrax_base::{
+    Layout, Shape, Strides, Tuple,
+    layout::{AxisList, check_rank},
+};
 
 pub use self::order::Optimize;
 use self::{
-    order::Network,
+    order::{Network, path_of},
     subscripts::{Equation, Label, LabelSet, Labels, contains, set_of},
 };
 use super::{check_cast, vector::sum_of_products};
@@ -51,6 +54,22 @@ pub fn einsum(
     check_cast("the result", dtype, out.dtype(), casting)?;
     out.assign(result)?;
     Ok(out.clone())
+}
+
+/// An order of contraction that [`einsum`] takes as `optimize`, and a line that describes it.
+#[op]
+pub fn einsum_path(
+    subscripts: &str,
+    #[variadic] operands: Arrays,
+    #[option(Optimize::Search)] optimize: Optimize,
+) -> Result<(Optimize, String)> {
+    let equation = Equation::new(subscripts, &operands)?;
+    let (output, extents) = (set_of(&equation.output), &equation.extents);
+    let operands: Vec<_> = equation.inputs.iter().map(|labels| set_of(labels)).collect();
+    let count = operands.len();
+    let path = path_of(&Network { operands, output, extents }.steps(&optimize)?, count);
+    let description = format!("{subscripts} contracts the operands at {path:?} in turn");
+    Ok((Optimize::Path(path), description))
 }
 
 fn evaluate(
@@ -154,7 +173,7 @@ impl Factor {
         if summed.is_empty() || labels.len() == stack.len() {
             labels.sort_by_key(place);
             let all = [&labels[..], &summed].concat();
-            arrax_base::layout::check_rank(all.len())?;
+            check_rank(all.len())?;
             let (a, b) = (self.arranged(&all), other.arranged(&all));
             let array = match summed.is_empty() {
                 true => (a * b)?,

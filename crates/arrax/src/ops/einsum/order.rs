@@ -2,7 +2,7 @@
 
 use super::subscripts::LabelSet;
 use crate::{
-    Result, ensure,
+    Ints, Result, ensure,
     table::{FromValue, IntoValue, Value, choose},
 };
 
@@ -21,7 +21,6 @@ pub enum Optimize {
 
 impl FromValue<'_> for Optimize {
     fn from_value(value: &mut Value) -> Result<Self> {
-        let strategy = |name: &mut Value| choose(name, &[("greedy", ()), ("optimal", ())]);
         match value {
             Value::None | Value::Scalar(_) => {}
             Value::List(items) | Value::Tuple(items) => match &mut items[..] {
@@ -29,10 +28,9 @@ impl FromValue<'_> for Optimize {
                     let steps = steps.iter_mut().map(Vec::from_value);
                     return steps.collect::<Result<_>>().map(Self::Path);
                 }
-                [name, Value::Scalar(_)] => strategy(name)?,
                 _ => return Err(value.is_not("a strategy, or a path from `einsum_path`")),
             },
-            name => strategy(name)?,
+            name => choose(name, &[("greedy", ()), ("optimal", ())])?,
         }
         Ok(Self::Search)
     }
@@ -45,7 +43,7 @@ impl FromValue<'_> for Optimize {
 impl IntoValue for Optimize {
     fn into_value(self) -> Value {
         let Self::Path(steps) = self else { return true.into_value() };
-        let steps = steps.into_iter().map(IntoValue::into_value);
+        let steps = steps.into_iter().map(|step| Ints::from(step).into_value());
         Value::List(std::iter::once("einsum_path".into_value()).chain(steps).collect())
     }
 
@@ -140,6 +138,18 @@ impl Network<'_> {
         }
         steps
     }
+}
+
+/// Steps among `count` operands as a path, which [`follow`] reads back.
+pub(super) fn path_of(steps: &[Step], count: usize) -> Vec<Vec<usize>> {
+    let mut list: Vec<_> = (0..count).collect();
+    let mut positions = |&(first, second): &Step| {
+        let taken = (0..list.len()).filter(|&at| list[at] == first || list[at] == second).collect();
+        list.retain(|&operand| operand != first && operand != second);
+        list.push(first);
+        taken
+    };
+    if count == 1 { vec![vec![0]] } else { steps.iter().map(&mut positions).collect() }
 }
 
 fn follow(path: &[Vec<usize>], count: usize) -> Result<Vec<Step>> {
