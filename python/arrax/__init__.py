@@ -1,10 +1,36 @@
-"""NumPy arrays with gradients.
+"""NumPy arrays with gradients and fusion.
 
-`np` has NumPy's names and meaning, `npx` what NumPy lacks, and `autograd` takes gradients.
+`np` has NumPy's names and meaning, and `npx` what NumPy lacks. `autograd` takes gradients by
+recording, and the functions here transform functions.
 """
 
 from arrax import autograd, npx
 from arrax import numpy as np
 from arrax._core import __version__
+from arrax._transforms.batching import vmap
+from arrax._transforms.derivatives import (
+    checkpoint,
+    grad,
+    hessian,
+    jacobian,
+    jvp,
+    value_and_grad,
+    vjp,
+)
+from arrax._transforms.jit import jit
 
-__all__ = ["__version__", "autograd", "np", "npx"]
+__all__ = [
+    "__version__",
+    "autograd",
+    "checkpoint",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jit",
+    "jvp",
+    "np",
+    "npx",
+    "value_and_grad",
+    "vjp",
+    "vmap",
+]

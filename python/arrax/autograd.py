@@ -2,35 +2,78 @@
 
 from collections.abc import Sequence
 from contextlib import ContextDecorator
+from typing import Any
 
-from arrax import _core
-from arrax._core import is_recording, ndarray
+from arrax._core import is_recording, is_training, ndarray
+from arrax._ops import internal
+from arrax._transforms.custom import Function
 from arrax._typing import ArrayLike
 
-__all__ = ["backward", "grad", "is_recording", "pause", "record"]
+__all__ = [
+    "Function",
+    "backward",
+    "detect_nan",
+    "grad",
+    "is_recording",
+    "is_training",
+    "mark_variables",
+    "pause",
+    "predict_mode",
+    "record",
+    "train_mode",
+]
 
 Arrays = ndarray | Sequence[ndarray]
 
 
-class _Scope(ContextDecorator):
-    def __init__(self, is_recording: bool) -> None:
-        self._is_recording = is_recording
+class _Block(ContextDecorator):
+    def __init__(
+        self, recording: bool | None = None, training: bool | None = None, detects_nan: bool = False
+    ) -> None:
+        self._modes = recording, training, detects_nan
 
     def __enter__(self) -> None:
-        _core.enter_scope(self._is_recording)
+        internal.enter_block(*self._modes)
 
     def __exit__(self, *exception: object) -> None:
-        _core.exit_scope()
+        internal.exit_block()
 
 
-def record() -> _Scope:
-    """A scope in which this thread's operations on variables are recorded."""
-    return _Scope(is_recording=True)
+def record(train_mode: bool = True) -> _Block:
+    """A block in which this thread's operations on variables are recorded."""
+    return _Block(recording=True, training=train_mode)
 
 
-def pause() -> _Scope:
-    """A scope in which nothing is recorded: results are constants."""
-    return _Scope(is_recording=False)
+def pause(train_mode: bool = False) -> _Block:
+    """A block in which nothing is recorded: results are constants."""
+    return _Block(recording=False, training=train_mode)
+
+
+def train_mode() -> _Block:
+    """A block in which `is_training()` is true, whether or not it is recorded."""
+    return _Block(training=True)
+
+
+def predict_mode() -> _Block:
+    """A block in which `is_training()` is false, whether or not it is recorded."""
+    return _Block(training=False)
+
+
+def detect_nan() -> _Block:
+    """A block in which the first operator to make a NaN out of numbers raises FloatingPointError.
+
+    The message names it and the line that called it, also when the NaN is in its gradient, if the
+    forward pass ran in such a block too. Jitted functions run as plain Python meanwhile.
+    """
+    return _Block(detects_nan=True)
+
+
+def mark_variables(variables: Arrays, gradients: Arrays, grad_reqs: Any = "write") -> None:
+    """Makes arrays variables, as `attach_grad` does, with the given arrays as their buffers."""
+    arrays = _listed(variables)
+    requests = [grad_reqs] * len(arrays) if isinstance(grad_reqs, str) else grad_reqs
+    for array, buffer, request in list(zip(arrays, _listed(gradients), requests, strict=True)):
+        internal.attach_grad(array, request, buffer)
 
 
 def backward(heads: Arrays, head_grads: ArrayLike = None, retain_graph: bool = False) -> None:
@@ -39,7 +82,7 @@ def backward(heads: Arrays, head_grads: ArrayLike = None, retain_graph: bool = F
     Each head starts from its entry in `head_grads`, by default ones. The graph is freed on the way
     unless `retain_graph` is set.
     """
-    _core.backward(_seeded(heads, head_grads), retain_graph)
+    internal.backward(_listed(heads), _seeds(heads, head_grads), retain_graph)
 
 
 def grad(
@@ -53,18 +96,21 @@ def grad(
 
     With `create_graph` they are recorded in turn, and by default the graph is then retained.
     """
-    inputs = [variables] if isinstance(variables, ndarray) else list(variables)
     retain = create_graph if retain_graph is None else retain_graph
-    gradients = _core.grad(_seeded(heads, head_grads), inputs, retain, create_graph)
+    seeds = _seeds(heads, head_grads)
+    gradients = internal.grad(_listed(heads), seeds, _listed(variables), retain, create_graph)
     return gradients[0] if isinstance(variables, ndarray) else gradients
 
 
-def _seeded(heads: Arrays, seeds: ArrayLike) -> list[tuple[ndarray, ArrayLike]]:
-    is_listed = isinstance(seeds, list | tuple) and any(isinstance(s, ndarray) for s in seeds)
-    if isinstance(heads, ndarray):
-        heads, seeds = [heads], seeds if is_listed else [seeds]
-    elif not isinstance(seeds, list | tuple):
-        seeds = [None] * len(heads) if seeds is None else [seeds]
-    if len(seeds) != len(heads):
-        raise ValueError(f"there are {len(heads)} heads, but {len(seeds)} gradients for them")
-    return list(zip(heads, seeds, strict=True))
+def _listed(arrays: Arrays) -> list[ndarray]:
+    return [arrays] if isinstance(arrays, ndarray) else list(arrays)
+
+
+def _seeds(heads: Arrays, seeds: ArrayLike) -> Sequence[ArrayLike]:
+    if seeds is None:
+        return [None] * len(_listed(heads))
+    if not isinstance(seeds, list | tuple):
+        return [seeds]
+    # For one head, a list of numbers is its gradient.
+    is_one = isinstance(heads, ndarray) and not any(isinstance(seed, ndarray) for seed in seeds)
+    return [seeds] if is_one else seeds

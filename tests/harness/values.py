@@ -83,9 +83,10 @@ def draw(rng, spec, shape, dtype):
 class Case:
     """The inputs of one row in one dtype, size and layout, for either library."""
 
-    def __init__(self, row, dtype, size="small", layout="contiguous"):
+    def __init__(self, row, dtype, size="small", layout="contiguous", seed=None):
         self.label = f"{row.name}: {dtype}, {size}, {layout}"
-        self.rng = generator(row.name, dtype, size)
+        self.dtype = dtype
+        self.rng = generator(row.name, dtype, size, *([] if seed is None else [seed]))
         self.dtypes = [spec.dtype or dtype for spec in row.inputs]
         self.bases, self.views = [], []
         for spec, own in zip(row.inputs, self.dtypes, strict=True):

@@ -10,7 +10,13 @@ ROWS = [
     Row("asarray_chkfinite", lambda np, x: np.asarray_chkfinite(x), Input()),
     Row("shares_memory", lambda np, x: overlaps(np.shares_memory, x), Input()),
     Row("may_share_memory", lambda np, x: overlaps(np.may_share_memory, x), Input()),
-    Row("reinterpret", lambda np, x: x.copy().view("uint8"), Input(), dtypes=NUMPY_DTYPES),
+    Row(
+        "reinterpret",
+        lambda np, x: x.copy().view("uint8"),
+        Input(),
+        dtypes=NUMPY_DTYPES,
+        static=False,
+    ),
     Row(
         "reinterpret, parts",
         lambda np, x: x.copy().view("float64"),

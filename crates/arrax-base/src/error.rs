@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 /// The result of anything that bad input can make fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -21,6 +21,8 @@ pub enum ErrorKind {
     ZeroDivision,
     /// A matrix that lacks the shape or the rank that is needed: `numpy.linalg.LinAlgError`.
     LinAlg,
+    /// A NaN that was being searched for: `FloatingPointError`.
+    FloatingPoint,
     /// Memory that could not be allocated: `MemoryError`.
     Memory,
     /// A request that the state of the program does not allow: `RuntimeError`.
@@ -36,6 +38,7 @@ struct Details {
     kind: ErrorKind,
     operator: Option<&'static str>,
     message: String,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -43,7 +46,16 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
-        Self(Box::new(Details { kind, operator: None, message: message.to_string() }))
+        Self(Box::new(Details { kind, operator: None, message: message.to_string(), source: None }))
+    }
+
+    /// Carries another error out of a callback. It comes back as this one's `source`.
+    #[cold]
+    pub fn other(source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        let mut error =
+            Self::new(ErrorKind::Runtime, format_args!("a function that was called back failed"));
+        error.0.source = Some(Arc::new(source));
+        error
     }
 
     /// Names the operator. The outermost name wins, since that is the one the user called.
@@ -80,7 +92,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
 
 /// Builds an [`Error`] from a kind and a format string.
 #[macro_export]

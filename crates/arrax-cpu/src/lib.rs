@@ -12,6 +12,7 @@ mod math;
 mod matmul;
 mod memory;
 mod operand;
+mod pipeline;
 mod pool;
 mod random;
 mod reduce;
@@ -47,6 +48,9 @@ pub unsafe fn run(
 
         // SAFETY: the contract is the same.
         Kernel::Reduce(spec) => unsafe { reduce::reduce(spec, inputs, &outputs[0]) },
+
+        // SAFETY: the contract is the same.
+        Kernel::Pipeline(stages) => unsafe { pipeline::pipeline(stages, inputs, outputs) },
 
         // SAFETY: the contract is the same.
         Kernel::Scan { function, axis } => unsafe {

@@ -7,7 +7,7 @@ use syn::{Meta, ReturnType};
 use crate::signature::{Fallback, Operator, Parameter};
 
 pub fn expand(operator: &Operator) -> TokenStream {
-    let Operator { function, parameters, aliases, is_method, is_ufunc } = operator;
+    let Operator { function, parameters, aliases, is_method, is_ufunc, .. } = operator;
     let (name, body) = (operator.name(), operator.body_ident());
     let doc_lines = function.attrs.iter().filter_map(|attribute| match &attribute.meta {
         Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(&doc.value),

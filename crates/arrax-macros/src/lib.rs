@@ -17,6 +17,7 @@ use quote::quote;
 /// |---|---|
 /// | `method` | Also a method of arrays, with the first parameter as the array. |
 /// | `ufunc` | An elementwise function with NumPy's ufunc interface. |
+/// | `table_only` | No Rust function, since Rust says this another way. |
 /// | `alias = "name"` | A further name in the table. |
 ///
 /// | On a parameter | Rust | Python |

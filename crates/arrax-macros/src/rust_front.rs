@@ -18,6 +18,9 @@ pub fn expand(operator: &Operator) -> TokenStream {
         }
     };
 
+    if operator.is_table_only {
+        return definition;
+    }
     let arguments: Vec<_> = operator.parameters.iter().map(first_value).collect();
     let call = quote!(#body(#(#arguments),*));
     let short = function(operator, &sig.ident, &quote!(#(#attrs)*), &quote!(#output), &call);

@@ -17,6 +17,7 @@ pub struct Operator {
     pub aliases: Vec<LitStr>,
     pub is_method: bool,
     pub is_ufunc: bool,
+    pub is_table_only: bool,
 }
 
 pub struct Parameter {
@@ -40,18 +41,20 @@ impl Operator {
         let mut function: ItemFn = syn::parse2(function)?;
         let parameters = function.sig.inputs.iter_mut().map(Parameter::parse);
         let parameters = parameters.collect::<Result<_>>()?;
-        let (mut aliases, mut is_method, mut is_ufunc) = (Vec::new(), false, false);
+        let (mut aliases, [mut is_method, mut is_ufunc, mut is_table_only]) =
+            (Vec::new(), [false; 3]);
         let read_flag = syn::meta::parser(|flag| {
             match flag.path.require_ident()?.to_string().as_str() {
                 "alias" => aliases.push(flag.value()?.parse()?),
                 "method" => is_method = true,
+                "table_only" => is_table_only = true,
                 "ufunc" => is_ufunc = true,
-                _ => return Err(flag.error("expected `alias`, `method` or `ufunc`")),
+                _ => return Err(flag.error("expected `alias`, `method`, `table_only` or `ufunc`")),
             }
             Ok(())
         });
         read_flag.parse2(flags)?;
-        Ok(Self { function, parameters, aliases, is_method, is_ufunc })
+        Ok(Self { function, parameters, aliases, is_method, is_ufunc, is_table_only })
     }
 
     pub fn name(&self) -> String {

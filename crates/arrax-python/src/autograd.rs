@@ -1,32 +1,15 @@
-//! Recording and backward passes.
+//! What arrays and threads know about recording.
 
-use std::cell::RefCell;
-
-use arrax::{
-    Array,
-    autograd::{self, GradReq, Head, Recording},
-    table::{FromValue, Value},
+use arrax::{autograd, jit::trace};
+use pyo3::{
+    exceptions::PyAttributeError,
+    prelude::*,
+    types::{PyBool, PyList, PyString},
 };
-use pyo3::{exceptions::PyAttributeError, prelude::*};
 
-use crate::{error::OrRaise, ndarray::NdArray, value};
+use crate::{function::binding::operator, ndarray::NdArray};
 
-thread_local! {
-    /// One guard for each `with` block that this thread is in.
-    static SCOPES: RefCell<Vec<std::mem::ManuallyDrop<Recording>>> = const { RefCell::new(Vec::new()) };
-}
-
-#[pyfunction]
-fn enter_scope(is_recording: bool) {
-    SCOPES.with_borrow_mut(|scopes| {
-        scopes.push(std::mem::ManuallyDrop::new(Recording::set(is_recording)))
-    });
-}
-
-#[pyfunction]
-fn exit_scope() {
-    SCOPES.with_borrow_mut(Vec::pop).map(std::mem::ManuallyDrop::into_inner);
-}
+type Object<'py> = Bound<'py, PyAny>;
 
 /// Whether this thread is recording.
 #[pyfunction]
@@ -34,44 +17,16 @@ fn is_recording() -> bool {
     autograd::is_recording()
 }
 
-/// Recorded arrays, each with its seed or None.
-type Seeded<'py> = Vec<(Bound<'py, NdArray>, Option<Bound<'py, PyAny>>)>;
-
-fn with_heads<R>(
-    seeded: &Seeded<'_>,
-    run: impl FnOnce(&[Head<'_>]) -> arrax::Result<R>,
-) -> PyResult<R> {
-    let read =
-        |seed: &Bound<'_, PyAny>| Array::from_value(&mut value::from_object(seed)?).or_raise();
-    let seeds = seeded
-        .iter()
-        .map(|(_, seed)| seed.as_ref().map(read).transpose())
-        .collect::<PyResult<Vec<_>>>()?;
-    let heads: Vec<_> = seeded
-        .iter()
-        .zip(&seeds)
-        .map(|((head, _), seed)| (&head.get().array, seed.as_ref()))
-        .collect();
-    run(&heads).or_raise()
+/// Whether this thread is in training mode.
+#[pyfunction]
+fn is_training() -> bool {
+    autograd::is_training()
 }
 
+/// Whether this thread is inside `detect_nan`.
 #[pyfunction]
-fn backward(seeded: Seeded<'_>, retain_graph: bool) -> PyResult<()> {
-    with_heads(&seeded, |heads| autograd::backward(heads, retain_graph))
-}
-
-#[pyfunction]
-fn grad<'py>(
-    py: Python<'py>,
-    seeded: Seeded<'py>,
-    inputs: Vec<Bound<'py, NdArray>>,
-    retain_graph: bool,
-    create_graph: bool,
-) -> PyResult<Vec<Bound<'py, NdArray>>> {
-    let inputs: Vec<_> = inputs.iter().map(|input| &input.get().array).collect();
-    let gradients =
-        with_heads(&seeded, |heads| autograd::grad(heads, &inputs, retain_graph, create_graph))?;
-    gradients.into_iter().map(|gradient| NdArray::wrap(py, gradient, &[])).collect()
+fn is_detecting_nan() -> bool {
+    autograd::is_detecting()
 }
 
 #[pymethods]
@@ -80,16 +35,18 @@ impl NdArray {
     ///
     /// A backward pass overwrites the buffer ("write") or adds to it ("add"); "null" removes it.
     #[pyo3(signature = (grad_req="write"))]
-    fn attach_grad(&self, grad_req: &str) -> PyResult<()> {
-        let request = GradReq::from_value(&mut Value::Text(grad_req.to_owned().into()));
-        request.and_then(|request| self.array.attach_grad(request)).or_raise()
+    fn attach_grad<'py>(slf: &Bound<'py, Self>, grad_req: &str) -> PyResult<Object<'py>> {
+        operator!(internal::attach_grad).call_on([slf.as_any(), &PyString::new(slf.py(), grad_req)])
     }
 
     /// The gradient buffer of a variable, or None. It lasts, and can be written to.
     #[getter]
-    fn grad<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, Self>>> {
-        let Some(buffer) = self.array.grad() else { return Ok(None) };
-        let slot = || self.grad.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    fn grad<'py>(slf: &Bound<'py, Self>) -> PyResult<Option<Bound<'py, Self>>> {
+        if trace::is_active() {
+            return Ok(operator!(internal::grad_buffer).call_on([slf.as_any()])?.cast_into().ok());
+        }
+        let (py, Some(buffer)) = (slf.py(), slf.get().array.grad()) else { return Ok(None) };
+        let slot = || slf.get().grad.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let known = slot().as_ref().map(|known| known.bind(py).clone());
         let object = Self::wrap(py, buffer, known.as_ref().map(Bound::as_borrowed).as_slice())?;
         let _replaced = slot().replace(object.clone().unbind());
@@ -97,37 +54,39 @@ impl NdArray {
     }
 
     #[setter]
-    fn set_grad(&self, values: &Bound<'_, PyAny>) -> PyResult<()> {
-        let buffer = self.grad(values.py())?;
-        let buffer = buffer.ok_or_else(|| {
-            PyAttributeError::new_err("there is no gradient buffer; call attach_grad first")
-        })?;
-        if buffer.is(values) { Ok(()) } else { buffer.set_item(values.py().Ellipsis(), values) }
+    fn set_grad(slf: &Bound<'_, Self>, values: &Object<'_>) -> PyResult<()> {
+        let missing =
+            || PyAttributeError::new_err("there is no gradient buffer; call attach_grad first");
+        let buffer = Self::grad(slf)?.ok_or_else(missing)?;
+        if buffer.is(values) { Ok(()) } else { buffer.set_item(slf.py().Ellipsis(), values) }
     }
 
     /// Finds the gradients of this recorded array, and stores them in the variables' buffers.
     ///
     /// `head` is the gradient to start from, by default ones. The graph is freed on the way unless
     /// `retain_graph` is set.
-    #[pyo3(name = "backward", signature = (head=None, retain_graph=false))]
-    fn run_backward<'py>(
-        slf: Bound<'py, Self>,
-        head: Option<Bound<'py, PyAny>>,
+    #[pyo3(signature = (head=None, retain_graph=false))]
+    fn backward<'py>(
+        slf: &Bound<'py, Self>,
+        head: Option<Object<'py>>,
         retain_graph: bool,
-    ) -> PyResult<()> {
-        backward(vec![(slf, head)], retain_graph)
+    ) -> PyResult<Object<'py>> {
+        let (heads, seeds) = (PyList::new(slf.py(), [slf])?, PyList::new(slf.py(), [head])?);
+        operator!(internal::backward).call_on([
+            &heads,
+            &seeds,
+            &PyBool::new(slf.py(), retain_graph),
+        ])
     }
 
     /// The same memory as a constant: no gradient flows through it.
-    fn detach<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, Self>> {
-        Self::wrap(py, self.array.detach(), &[])
+    fn detach<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        operator!(internal::detach).call_on([slf.as_any()])
     }
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(enter_scope, module)?)?;
-    module.add_function(wrap_pyfunction!(exit_scope, module)?)?;
     module.add_function(wrap_pyfunction!(is_recording, module)?)?;
-    module.add_function(wrap_pyfunction!(backward, module)?)?;
-    module.add_function(wrap_pyfunction!(grad, module)?)
+    module.add_function(wrap_pyfunction!(is_training, module)?)?;
+    module.add_function(wrap_pyfunction!(is_detecting_nan, module)?)
 }

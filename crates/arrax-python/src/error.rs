@@ -18,6 +18,11 @@ impl<T> OrRaise<T> for arrax::Result<T> {
 
 #[cold]
 fn exception(error: &Error) -> PyErr {
+    if let Some(raised) =
+        std::error::Error::source(error).and_then(|source| source.downcast_ref::<PyErr>())
+    {
+        return pyo3::Python::attach(|py| raised.clone_ref(py));
+    }
     let message = error.to_string();
     match error.kind() {
         ErrorKind::Value => PyValueError::new_err(message),
@@ -27,6 +32,7 @@ fn exception(error: &Error) -> PyErr {
         ErrorKind::Overflow => PyOverflowError::new_err(message),
         ErrorKind::ZeroDivision => PyZeroDivisionError::new_err(message),
         ErrorKind::LinAlg => LinAlgError::new_err(message),
+        ErrorKind::FloatingPoint => PyFloatingPointError::new_err(message),
         ErrorKind::Memory => PyMemoryError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }

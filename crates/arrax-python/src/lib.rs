@@ -20,6 +20,10 @@ mod promotion;
 
 mod random;
 
+mod traced;
+
+mod transform;
+
 mod value;
 
 use pyo3::prelude::*;
@@ -46,6 +50,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     print::register(module)?;
 
     promotion::register(module)?;
+
+    transform::register(module)?;
 
     ndarray::register(module)
 }

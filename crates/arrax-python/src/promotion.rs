@@ -1,15 +1,26 @@
 //! Questions about dtypes, answered by the rules that the operators follow.
 
-use arrax::{Casting, DType, Scalar, table::Value};
+use arrax::{Casting, DType, Scalar, jit::trace, table::Value};
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyTuple};
 
-use crate::{dtype, value};
+use crate::{dtype, error::OrRaise, value};
 
 type Object<'py> = Bound<'py, PyAny>;
 
+/// An object as an array or a number, which it may only stand for under a trace.
+fn described(object: &Object<'_>) -> PyResult<Option<Value>> {
+    Ok(match value::try_from_object(object)? {
+        Some(Value::Register(register)) => Some(match trace::value(register).or_raise()? {
+            Value::Array(number) if number.is_weak() => Value::Scalar(0.0.into()),
+            held => held,
+        }),
+        other => other,
+    })
+}
+
 /// The dtype of an array, or the one that an object names.
 fn dtype_of(object: &Object<'_>) -> PyResult<DType> {
-    match value::try_from_object(object)? {
+    match described(object)? {
         Some(Value::Array(array)) => Ok(array.dtype()),
         _ => dtype::from_object(object),
     }
@@ -21,7 +32,7 @@ fn dtype_of(object: &Object<'_>) -> PyResult<DType> {
 fn result_type<'py>(arrays_and_dtypes: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
     let (mut dtypes, mut numbers) = (Vec::new(), Vec::new());
     for object in arrays_and_dtypes {
-        match value::try_from_object(&object)? {
+        match described(&object)? {
             Some(Value::Scalar(number)) => numbers.push(number),
             _ => dtypes.push(dtype_of(&object)?),
         }

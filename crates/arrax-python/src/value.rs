@@ -2,6 +2,7 @@
 
 use arrax::{
     Complex64, MAX_RANK, Scalar, Slice,
+    jit::trace,
     table::{Fields, FromValue, Value},
 };
 use pyo3::{
@@ -13,7 +14,14 @@ use pyo3::{
     types::*,
 };
 
-use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray, random::Stream};
+use crate::{
+    buffer, dtype,
+    error::OrRaise,
+    ndarray::NdArray,
+    random::Stream,
+    traced::{self, Handle},
+    transform::Callback,
+};
 
 /// Converts an argument. NumPy's arrays are shared, not copied.
 #[inline]
@@ -43,7 +51,7 @@ fn unsupported(object: &Bound<'_, PyAny>) -> PyErr {
 /// Exact types come first: they are the common case, and `numpy.float64` is a `float` too.
 fn convert(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Value>> {
     Ok(Some(if let Ok(array) = object.cast_exact::<NdArray>() {
-        Value::Array(array.get().array.clone())
+        array.get().value()
     } else if let Ok(float) = object.cast_exact::<PyFloat>() {
         Value::Scalar(Scalar::Float(float.value()))
     } else if object.is_exact_instance_of::<PyInt>() {
@@ -53,7 +61,10 @@ fn convert(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Value>> {
     } else if let Ok(flag) = object.cast_exact::<PyBool>() {
         Value::Scalar(flag.is_true().into())
     } else if let Ok(slice) = object.cast_exact::<PySlice>() {
-        Value::Slice(from_slice(slice)?)
+        match trace::is_active().then(|| traced::slice(slice)).transpose()?.flatten() {
+            Some(followed) => followed,
+            None => Value::Slice(from_slice(slice)?),
+        }
     } else if let Ok(tuple) = object.cast::<PyTuple>() {
         Value::Tuple(items(tuple.iter().map(Ok), depth)?)
     } else if let Ok(list) = object.cast::<PyList>() {
@@ -70,12 +81,16 @@ fn convert(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Value>> {
 fn convert_rare(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Value>> {
     let py = object.py();
     Ok(Some(if let Ok(array) = object.cast::<NdArray>() {
-        Value::Array(array.get().array.clone())
+        array.get().value()
     } else if let Ok(stream) = object.cast_exact::<Stream>() {
         Value::Generator(stream.get().0.clone())
     } else if let Some(dtype) = dtype::of_scalar(object)? {
         let number = from_object(&object.call_method0(intern!(py, "item"))?)?;
         Value::Array(number.to_array(Some(dtype)).and_then(|array| array.get(&[])).or_raise()?)
+    } else if let Ok(handle) = object.cast::<Handle>() {
+        Value::Register(handle.get().0)
+    } else if let Ok(callback) = object.cast_exact::<Callback>() {
+        Value::Function(callback.get().0.clone())
     } else if dtype::is_dtype(object)? {
         Value::DType(dtype::from_object(object)?)
     } else if buffer::is_array_like(object)? {
@@ -152,6 +167,8 @@ pub fn to_object<'py>(
         Value::DType(value) => dtype::to_object(py, value),
         Value::Device(device) => device.to_string().into_bound_py_any(py),
         Value::Generator(generator) => Stream(generator).into_bound_py_any(py),
+        Value::Function(function) => Callback(function).into_bound_py_any(py),
+        Value::Register(register) => traced::to_object(py, register, sources),
         Value::Slice(slice) => {
             py.get_type::<PySlice>().call1((slice.start, slice.stop, slice.step))
         }

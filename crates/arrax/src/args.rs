@@ -64,8 +64,12 @@ impl Operand<'_> {
     /// The dtype in which operands meet: that of the arrays, lifted by any number of a higher kind.
     #[inline]
     pub fn common_dtype(operands: &[Self]) -> DType {
-        let arrays = operands.iter().filter_map(Self::array).map(Array::dtype);
-        let scalars = operands.iter().filter_map(Self::scalar);
+        let arrays =
+            operands.iter().filter_map(Self::array).filter(|x| !x.is_weak()).map(Array::dtype);
+        let scalars = operands.iter().filter_map(|operand| match operand {
+            Self::Array(array) => array.is_weak().then_some(Scalar::Float(0.0)),
+            Self::Scalar(value) => Some(*value),
+        });
         match arrays.reduce(DType::promote) {
             Some(dtype) => scalars.fold(dtype, |dtype, value| value.promote(dtype)),
             None => scalars.map(Scalar::dtype).reduce(DType::promote).unwrap_or(DType::Float64),

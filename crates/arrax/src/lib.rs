@@ -23,8 +23,10 @@ mod array;
 mod autodiff;
 mod device;
 mod dispatch;
+pub mod jit;
 mod ops;
 pub mod table;
+pub mod transform;
 
 pub use arrax_base::{
     Casting, Complex32, Complex64, DType, Element, Error, ErrorKind, Kind, Layout, Result, Scalar,
@@ -38,15 +40,18 @@ pub use crate::{
     args::*,
     array::{Array, Loan, Nested, print::*},
     device::Device,
-    dispatch::{Blocking, set_blocking_hook},
+    dispatch::{Blocking, observe::set_locator, set_blocking_hook},
+    jit::jit,
     ops::*,
 };
 
 /// Gradients by recording.
 pub mod autograd {
     pub use crate::autodiff::tape::{
-        GradReq, Head, Recording, backward, grad, is_recording, pause, record,
+        GradReq, Head, Recording, Training, backward, grad, is_recording, is_training, pause,
+        record,
     };
+    pub use crate::transform::nan::{DetectNan, is_detecting};
 }
 
 /// The array, its operators and its macros.
@@ -54,7 +59,9 @@ pub mod prelude {
     pub use crate::{
         Array, DType, Device, Order, array,
         autograd::{self, GradReq},
+        jit::jit,
         ops::*,
         s,
+        transform::{self, checkpoint, grad, hessian, jacobian, jvp, value_and_grad, vjp, vmap},
     };
 }

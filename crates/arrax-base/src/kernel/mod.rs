@@ -8,12 +8,16 @@
 mod expr;
 mod function;
 mod linalg;
+mod pipeline;
 mod random;
+mod stored;
 
 pub use expr::{Expr, Node, NodeId, Op};
 pub use function::{Binary, Unary};
 pub use linalg::Linalg;
+pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
+pub use stored::{StoredKernel, StoredReduce};
 
 /// One unit of work for a device.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +27,8 @@ pub enum Kernel<'a> {
     Map(&'a Expr),
     /// Evaluates an expression over a shape and combines it along some axes.
     Reduce(Reduce<'a>),
+    /// Runs several maps and reductions, a block of rows at a time.
+    Pipeline(&'a Pipeline),
     /// Running fold along `axis`, in order, of the input cast to the output's dtype.
     Scan {
         /// A function that returns its operands' dtype.

@@ -39,10 +39,22 @@ pub fn all() -> &'static [Binding] {
     &ALL
 }
 
-/// An operator of NumPy's top level.
-pub fn named(name: &str) -> &'static Binding {
-    find("", name)
+/// The binding of an operator, looked up once.
+macro_rules! operator {
+    ($namespace:ident::$name:ident) => {
+        operator!(stringify!($namespace), stringify!($name))
+    };
+    ($name:literal) => {
+        operator!("", $name)
+    };
+    ($namespace:expr, $name:expr) => {{
+        use $crate::function::binding::{Binding, find};
+        static BINDING: std::sync::LazyLock<&Binding> =
+            std::sync::LazyLock::new(|| find($namespace, $name));
+        *BINDING
+    }};
 }
+pub(crate) use operator;
 
 /// An operator that is known to exist.
 pub fn find(namespace: &str, name: &str) -> &'static Binding {
@@ -63,6 +75,15 @@ impl Binding {
         };
         let variadic = parameters.iter().position(|parameter| parameter.is_variadic);
         Self { operator, roles: parameters.iter().map(role).collect(), parameters, variadic }
+    }
+
+    /// Calls the operator with positional arguments only.
+    #[inline]
+    pub fn call_on<'py, const N: usize>(
+        &self,
+        objects: [&Bound<'py, PyAny>; N],
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.call(objects[0].py(), &objects.map(Bound::as_borrowed), None)
     }
 
     /// Calls the operator as Python calls a function.

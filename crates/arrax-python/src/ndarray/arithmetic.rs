@@ -3,8 +3,6 @@
 // What PyO3 generates for operators that a macro names trips this lint.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use std::sync::LazyLock;
-
 use arrax::table::Value;
 use pyo3::{
     intern,
@@ -15,20 +13,11 @@ use pyo3::{
 
 use super::NdArray;
 use crate::{
-    function::binding::{self, Binding, MAX_PARAMETERS},
-    value,
+    function::binding::{Binding, MAX_PARAMETERS, operator},
+    traced, value,
 };
 
 type Object<'py> = Bound<'py, PyAny>;
-
-/// The binding of an operator, looked up once.
-macro_rules! operator {
-    ($name:literal) => {{
-        static BINDING: LazyLock<&Binding> = LazyLock::new(|| binding::named($name));
-        *BINDING
-    }};
-}
-pub(super) use operator;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -47,24 +36,32 @@ fn binary<'py>(
 ) -> PyResult<Object<'py>> {
     let py = array.py();
     let is_numeric = |value: &Value| {
-        matches!(value, Value::Array(_) | Value::Scalar(_) | Value::List(_) | Value::Tuple(_))
+        matches!(
+            value,
+            Value::Array(_)
+                | Value::Scalar(_)
+                | Value::Register(_)
+                | Value::List(_)
+                | Value::Tuple(_)
+        )
     };
     let (mut slots, own) = ([const { None }; MAX_PARAMETERS], &array.get().array);
     let position = usize::from(form == Form::Reflected);
     if let Ok(other) = other.cast_exact::<NdArray>() {
-        slots[1 - position] = Some(Value::Array(other.get().array.clone()));
+        slots[1 - position] = Some(other.get().value());
     } else if other.is_instance_of::<NdArray>() || !leaves_to(other, binding, array, form)? {
         slots[1 - position] = value::try_from_object(other)?;
     }
     if !slots[1 - position].as_ref().is_some_and(is_numeric) {
         return Ok(py.NotImplemented().into_bound(py));
     }
-    slots[position] = Some(Value::Array(own.clone()));
+    slots[position] = Some(array.get().value());
     // A scalar is a value and not a place: `+=` rebinds the name, as it does for a number.
     if form == Form::InPlace && !own.is_scalar() {
-        slots[2] = Some(Value::Array(own.clone()));
+        slots[2] = Some(array.get().value());
     }
-    binding.invoke(py, &mut slots, &[array.as_borrowed()])
+    let result = binding.invoke(py, &mut slots, &[array.as_borrowed()])?;
+    if own.is_weak() { traced::keep_weak(result, &[other]) } else { Ok(result) }
 }
 
 /// Whether NumPy would leave an operator to the other operand.
@@ -98,7 +95,8 @@ fn leaves_to(
 }
 
 pub(super) fn unary<'py>(binding: &Binding, array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
-    binding.call(array.py(), &[array.as_any().as_borrowed()], None)
+    let result = binding.call_on([array.as_any()])?;
+    if array.get().array.is_weak() { traced::keep_weak(result, &[]) } else { Ok(result) }
 }
 
 macro_rules! binary_operators {

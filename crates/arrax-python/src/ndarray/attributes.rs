@@ -1,22 +1,16 @@
 //! What describes an array, and the methods whose arguments are not those of their functions.
 
-use arrax::{Order, table::FromValue};
+use arrax::jit::trace;
 use pyo3::{
     prelude::*,
     types::{PyDict, PyTuple},
 };
 
-use super::{
-    NdArray,
-    arithmetic::{operator, unary},
-};
+use super::{NdArray, arithmetic::unary};
 use crate::{
     dtype,
-    error::OrRaise,
-    function::binding::{self, Binding},
-    value,
+    function::binding::{Binding, operator},
 };
-use std::sync::LazyLock;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -35,17 +29,15 @@ fn call_gathering<'py>(
     }
 }
 
-fn read_order(order: Option<&Object<'_>>) -> PyResult<Order> {
-    order
-        .map_or(Ok(Order::C), |order| Order::from_value(&mut value::from_object(order)?).or_raise())
-}
-
 #[pymethods]
 impl NdArray {
     /// The extent of each axis.
     #[getter]
-    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, self.array.shape())
+    fn shape<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        match trace::is_active() {
+            true => operator!(internal::shape).call_on([slf.as_any()]),
+            false => PyTuple::new(slf.py(), slf.get().array.shape()).map(Bound::into_any),
+        }
     }
 
     /// The number of axes.
@@ -56,8 +48,8 @@ impl NdArray {
 
     /// The number of elements.
     #[getter]
-    fn size(&self) -> usize {
-        self.array.size()
+    fn size<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        operator!(internal::size).call_on([slf.as_any()])
     }
 
     /// The type of the elements.
@@ -80,21 +72,14 @@ impl NdArray {
 
     /// The bytes in all elements.
     #[getter]
-    fn nbytes(&self) -> usize {
-        self.array.size() * self.itemsize()
+    fn nbytes<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        Self::size(slf)?.mul(slf.get().itemsize())
     }
 
     /// The bytes from an element to its neighbour along each axis.
     #[getter]
-    fn strides<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(
-            py,
-            self.array
-                .layout()
-                .strides()
-                .iter()
-                .map(|stride| stride.wrapping_mul(self.itemsize() as isize)),
-        )
+    fn strides<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        operator!(internal::strides).call_on([slf.as_any()])
     }
 
     /// The array that this one is a view of, or None.
@@ -158,26 +143,6 @@ impl NdArray {
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Object<'py>> {
         call_gathering(operator!("transpose"), slf, axes, options)
-    }
-
-    /// A new array with the same elements, in row-major order unless `order` says otherwise.
-    #[pyo3(signature = (order=None))]
-    fn copy<'py>(
-        slf: &Bound<'py, Self>,
-        order: Option<&Object<'py>>,
-    ) -> PyResult<Bound<'py, Self>> {
-        let array = &slf.get().array;
-        let copy = array.astype_with(array.dtype()).order(read_order(order)?).run();
-        Self::wrap(slf.py(), copy.or_raise()?, &[])
-    }
-
-    /// A new array with the elements along one axis, in row-major order unless `order` says otherwise.
-    #[pyo3(signature = (order=None))]
-    fn flatten<'py>(
-        slf: &Bound<'py, Self>,
-        order: Option<&Object<'py>>,
-    ) -> PyResult<Bound<'py, Self>> {
-        Self::wrap(slf.py(), slf.get().array.flatten(read_order(order)?).or_raise()?, &[])
     }
 
     /// Waits until no other thread is writing to the array.

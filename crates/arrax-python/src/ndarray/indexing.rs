@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use arrax::{Data, Index, table::FromValue};
+use arrax::{Data, Index, jit::trace, table::FromValue};
 use pyo3::{
     exceptions::{PyIndexError, PyTypeError, PyValueError},
     prelude::*,
@@ -11,7 +11,7 @@ use pyo3::{
 use smallvec::SmallVec;
 
 use super::NdArray;
-use crate::{error::OrRaise, value};
+use crate::{error::OrRaise, function::binding::operator, value};
 
 #[inline]
 fn read_key(key: &Bound<'_, PyAny>, items: &mut SmallVec<[Index; 4]>) -> PyResult<()> {
@@ -45,16 +45,28 @@ impl NdArray {
     fn __getitem__<'py>(
         slf: &Bound<'py, Self>,
         key: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, Self>> {
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if trace::is_active() {
+            return operator!(internal::getitem).call_on([slf.as_any(), key]);
+        }
         let mut index = SmallVec::new();
         read_key(key, &mut index)?;
         Self::wrap(slf.py(), slf.get().array.get(&index).or_raise()?, &[slf.as_borrowed()])
+            .map(Bound::into_any)
     }
 
-    fn __setitem__(&self, key: &Bound<'_, PyAny>, values: &Bound<'_, PyAny>) -> PyResult<()> {
+    fn __setitem__<'py>(
+        slf: &Bound<'py, Self>,
+        key: &Bound<'py, PyAny>,
+        values: &Bound<'py, PyAny>,
+    ) -> PyResult<()> {
+        if trace::is_active() {
+            return operator!(internal::setitem).call_on([slf.as_any(), key, values]).map(drop);
+        }
         let mut index = SmallVec::new();
         read_key(key, &mut index)?;
-        self.array
+        slf.get()
+            .array
             .set(&index, Data::from_value(&mut value::from_object(values)?).or_raise()?)
             .or_raise()
     }
@@ -63,19 +75,19 @@ impl NdArray {
         Err(PyValueError::new_err("elements cannot be deleted from an array"))
     }
 
-    fn __len__(&self) -> PyResult<usize> {
-        self.array
-            .shape()
-            .first()
-            .copied()
-            .ok_or_else(|| PyTypeError::new_err("an array without axes has no length"))
+    fn __len__(slf: &Bound<'_, Self>) -> PyResult<usize> {
+        match slf.get().array.shape().first() {
+            None => Err(PyTypeError::new_err("an array without axes has no length")),
+            Some(_) if trace::is_active() => slf.getattr("shape")?.get_item(0)?.extract(),
+            Some(&extent) => Ok(extent),
+        }
     }
 
     fn __iter__(slf: Bound<'_, Self>) -> PyResult<Rows> {
-        let count = slf
-            .get()
-            .__len__()
-            .map_err(|_| PyTypeError::new_err("an array without axes cannot be iterated over"))?;
+        if slf.get().array.ndim() == 0 {
+            return Err(PyTypeError::new_err("an array without axes cannot be iterated over"));
+        }
+        let count = Self::__len__(&slf)?;
         Ok(Rows { array: slf.unbind(), count, next: AtomicUsize::new(0) })
     }
 }
@@ -94,15 +106,8 @@ impl Rows {
         slf
     }
 
-    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, NdArray>>> {
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let position = self.next.fetch_add(1, Relaxed);
-        let row = || {
-            NdArray::wrap(
-                py,
-                self.array.get().array.get(&[position.into()]).or_raise()?,
-                &[self.array.bind_borrowed(py)],
-            )
-        };
-        (position < self.count).then(row).transpose()
+        (position < self.count).then(|| self.array.bind(py).get_item(position)).transpose()
     }
 }

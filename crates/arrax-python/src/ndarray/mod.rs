@@ -13,7 +13,11 @@ mod state;
 
 use std::sync::Mutex;
 
-use arrax::{Array, Ints, Order};
+use arrax::{
+    Array, Ints, Order,
+    jit::trace,
+    table::{Register, Value},
+};
 use pyo3::prelude::*;
 
 use crate::{
@@ -29,6 +33,8 @@ use crate::{
 #[pyclass(frozen, subclass, weakref, sequence, module = "arrax.numpy", name = "ndarray")]
 pub struct NdArray {
     pub array: Array,
+    /// Where the array is kept, if it was made while a function was traced.
+    pub register: Option<Register>,
     /// The object that this is a view of, where one is known.
     base: Option<Py<NdArray>>,
     /// The object for the gradient buffer, which stays the same as long as the buffer does.
@@ -49,7 +55,19 @@ impl NdArray {
         let base = array
             .base()
             .and_then(|base| sources.iter().find_map(|source| Self::object_for(*source, base)));
-        Bound::new(py, Self { array, base, grad: Mutex::new(None) })
+        Bound::new(py, Self { array, register: None, base, grad: Mutex::new(None) })
+    }
+
+    pub fn traced(py: Python<'_>, array: Array, register: Register) -> PyResult<Bound<'_, Self>> {
+        Bound::new(py, Self { array, register: Some(register), base: None, grad: Mutex::new(None) })
+    }
+
+    /// The array as an argument.
+    #[inline]
+    pub fn value(&self) -> Value {
+        self.register
+            .filter(|_| trace::is_active())
+            .map_or_else(|| Value::Array(self.array.clone()), Value::Register)
     }
 
     #[inline]
@@ -78,7 +96,7 @@ impl NdArray {
         let (shape, dtype) = (value::extract::<Ints>(shape)?, dtype.map(dtype::from_object));
         let order = order.map_or(Ok(Order::C), value::extract)?;
         let array = arrax::empty_with(shape, dtype.transpose()?).order(order).run().or_raise()?;
-        Ok(Self { array, base: None, grad: Mutex::new(None) })
+        Ok(Self { array, register: None, base: None, grad: Mutex::new(None) })
     }
 }
 

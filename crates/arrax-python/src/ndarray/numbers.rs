@@ -1,6 +1,6 @@
 //! Arrays as Python's own numbers and lists.
 
-use arrax::{DType, Device, Index, Scalar};
+use arrax::{DType, Device, Scalar, jit::trace};
 use pyo3::{
     exceptions::{PyTypeError, PyValueError},
     ffi, intern,
@@ -9,21 +9,26 @@ use pyo3::{
 };
 
 use super::NdArray;
-use crate::{dtype, error::OrRaise, value::from_scalar};
+use crate::{dtype, error::OrRaise, traced, value::from_scalar};
 
 type Object<'py> = Bound<'py, PyAny>;
 
-impl NdArray {
-    /// The element of an array without axes.
-    fn number<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        if self.array.ndim() > 0 {
-            let shape = PyTuple::new(py, self.array.shape())?;
-            return Err(PyTypeError::new_err(format!(
-                "only an array without axes is a number, not one of shape {shape}"
-            )));
-        }
-        from_scalar(py, self.array.to_scalar().or_raise()?)
+fn element<'py>(array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
+    match trace::is_active() {
+        true => traced::item(array),
+        false => from_scalar(array.py(), array.get().array.to_scalar().or_raise()?),
     }
+}
+
+/// The element of an array without axes.
+fn number<'py>(array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
+    if array.get().array.ndim() > 0 {
+        let shape = PyTuple::new(array.py(), array.get().array.shape())?;
+        return Err(PyTypeError::new_err(format!(
+            "only an array without axes is a number, not one of shape {shape}"
+        )));
+    }
+    element(array)
 }
 
 #[pymethods]
@@ -36,7 +41,7 @@ impl NdArray {
         let array = &slf.get().array;
         let is_number =
             array.is_scalar() && array.device() != Device::Meta && !array.is_transformed();
-        match is_number && array.dtype() != DType::BFloat16 {
+        match is_number && array.dtype() != DType::BFloat16 && !trace::is_active() {
             true => dtype::to_object(slf.py(), array.dtype())?.getattr(intern!(slf.py(), "type")),
             false => Ok(slf.get_type().into_any()),
         }
@@ -44,17 +49,15 @@ impl NdArray {
 
     /// One element as a Python number: the only one, or the one at a flat or a full index.
     #[pyo3(signature = (*index))]
-    fn item<'py>(&self, index: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
-        let py = index.py();
+    fn item<'py>(slf: &Bound<'py, Self>, index: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
         let positions: Vec<isize> =
             index.extract().or_else(|_| index.extract::<(_,)>().map(|(inner,)| inner))?;
-        let array = self.array.detach();
-        let element = match positions[..] {
-            [] => Ok(array),
-            [flat] => array.reshape(-1).and_then(|array| array.get(&[flat.into()])),
-            _ => array.get(&positions.into_iter().map(Index::At).collect::<Vec<_>>()),
+        let picked = match positions[..] {
+            [] => return element(slf),
+            [flat] => slf.call_method1("reshape", (-1,))?.get_item(flat)?,
+            _ => slf.get_item(PyTuple::new(slf.py(), positions)?)?,
         };
-        from_scalar(py, element.and_then(|element| element.to_scalar()).or_raise()?)
+        element(picked.cast()?)
     }
 
     /// The elements as nested lists of Python numbers.
@@ -62,47 +65,47 @@ impl NdArray {
         nest(py, &self.array.to_bytes().or_raise()?, self.array.shape(), self.array.dtype())
     }
 
-    fn __bool__(&self) -> PyResult<bool> {
-        match self.array.size() {
-            1 => self.array.item().or_raise(),
+    fn __bool__(slf: &Bound<'_, Self>) -> PyResult<bool> {
+        match slf.get().array.size() {
+            1 => element(slf)?.is_truthy(),
             size => Err(PyValueError::new_err(format!(
                 "the truth value of an array of {size} elements is ambiguous; use any() or all()"
             ))),
         }
     }
 
-    fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        py.get_type::<PyInt>().call1((self.number(py)?,))
+    fn __int__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        slf.py().get_type::<PyInt>().call1((number(slf)?,))
     }
 
-    fn __float__<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        py.get_type::<PyFloat>().call1((self.number(py)?,))
+    fn __float__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        slf.py().get_type::<PyFloat>().call1((number(slf)?,))
     }
 
-    fn __complex__<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        py.get_type::<PyComplex>().call1((self.number(py)?,))
+    fn __complex__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        slf.py().get_type::<PyComplex>().call1((number(slf)?,))
     }
 
-    fn __index__<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        match self.array.dtype() {
-            dtype if dtype.is_integer() => self.number(py),
+    fn __index__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        match slf.get().array.dtype() {
+            dtype if dtype.is_integer() => number(slf),
             dtype => Err(PyTypeError::new_err(format!("an array of {dtype} is not an integer"))),
         }
     }
 
     fn __format__<'py>(slf: &Bound<'py, Self>, spec: &str) -> PyResult<Object<'py>> {
-        match slf.get().number(slf.py()) {
+        match number(slf) {
             Err(_) if spec.is_empty() => slf.str().map(Bound::into_any),
             number => number?.call_method1("__format__", (spec,)),
         }
     }
 
-    fn __hash__(&self, py: Python<'_>) -> PyResult<isize> {
-        if !self.array.is_scalar() {
+    fn __hash__(slf: &Bound<'_, Self>) -> PyResult<isize> {
+        if !slf.get().array.is_scalar() {
             return Err(PyTypeError::new_err("unhashable type: 'ndarray'"));
         }
         // Python hashes NaN by its address, and the number here is a new one each time.
-        let number = self.number(py)?;
+        let number = number(slf)?;
         if number.ne(&number)? { Ok(0) } else { number.hash() }
     }
 }

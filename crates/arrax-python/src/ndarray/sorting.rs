@@ -1,15 +1,13 @@
 //! The methods that rearrange an array in place, where their functions give a copy.
 
-use std::sync::LazyLock;
-
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
     types::{PyDict, PyTuple},
 };
 
-use super::{NdArray, arithmetic::operator};
-use crate::function::binding::{self, Binding};
+use super::NdArray;
+use crate::function::binding::{Binding, operator};
 
 fn rearrange<'py>(
     binding: &Binding,

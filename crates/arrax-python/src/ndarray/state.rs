@@ -11,6 +11,12 @@ fn is_scalar(array: &NdArray) -> bool {
     array.array.is_scalar()
 }
 
+/// Whether an array stands for a float that was passed to a jitted function.
+#[pyfunction]
+fn is_weak(array: &NdArray) -> bool {
+    array.array.is_weak()
+}
+
 /// Whether an operation on the array would be recorded, or seen by another transform.
 #[pyfunction]
 fn is_transformed(array: &NdArray) -> bool {
@@ -35,6 +41,7 @@ fn set_writable(array: &NdArray, is_writable: bool) -> PyResult<()> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(is_scalar, module)?)?;
+    module.add_function(wrap_pyfunction!(is_weak, module)?)?;
     module.add_function(wrap_pyfunction!(is_transformed, module)?)?;
     module.add_function(wrap_pyfunction!(contiguity, module)?)?;
     module.add_function(wrap_pyfunction!(is_writable, module)?)?;

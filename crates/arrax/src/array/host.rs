@@ -2,8 +2,13 @@
 
 use arrax_base::Tuple;
 
-use super::Meta;
-use crate::{Array, DType, Device, Element, Result, Scalar, dispatch, ensure, error};
+use super::{
+    Meta,
+    storage::{Origin, Storage},
+};
+use crate::{
+    Array, DType, Device, Element, Result, Scalar, dispatch, ensure, error, jit::recorder,
+};
 
 impl Array {
     /// A new array with a copy of `elements`, which are in row-major order.
@@ -31,10 +36,16 @@ impl Array {
             meta.bytes(),
             bytes.len()
         );
-        let array = Self::uninit(meta)?;
+        let array = Self::for_values(meta)?;
         // SAFETY: the storage is new, so nothing else sees it, and it has that many bytes.
         unsafe { array.storage().data()?.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Ok(array)
+    }
+
+    /// A new array that the host will fill.
+    fn for_values(meta: Meta) -> Result<Self> {
+        let storage = Storage::allocate(meta.device, meta.bytes(), Origin::Values)?;
+        Ok(Self::owning(storage, meta.layout, meta.dtype, true))
     }
 
     /// A 0-d array. The number must fit the dtype.
@@ -46,10 +57,13 @@ impl Array {
 
     /// The elements in row-major order, converted to `T` as [`astype`](Self::astype) converts.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        self.cast(T::DTYPE)?.read_contiguous(|bytes| {
-            let mut elements = reserve(self.size())?;
-            elements.extend(bytes.chunks_exact(size_of::<T>()).map(T::load));
-            Ok(elements)
+        let known = recorder::constant_value(self)?;
+        recorder::suspended(|| {
+            known.cast(T::DTYPE)?.read_real(|bytes| {
+                let mut elements = reserve(self.size())?;
+                elements.extend(bytes.chunks_exact(size_of::<T>()).map(T::load));
+                Ok(elements)
+            })
         })
     }
 
@@ -81,7 +95,7 @@ impl Array {
     /// A scalar with a copy of the element at a position of the layout. It needs no kernel.
     pub(crate) fn element_at(&self, position: usize) -> Result<Self> {
         let (element, size) =
-            (Self::uninit(Meta::new(&[], self.dtype(), self.device())?)?, self.dtype().size());
+            (Self::for_values(Meta::new(&[], self.dtype(), self.device())?)?, self.dtype().size());
         let (source, target) = (self.storage().data()?, element.storage().data()?);
         assert!(self.layout().span().contains(&position));
         // SAFETY: the position is within the storage, which is locked, and the target is new.
@@ -93,6 +107,14 @@ impl Array {
 
     /// `read` runs under the storage's lock, so it must not use arrays.
     fn read_contiguous<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
+        if recorder::is_active() && self.device() != Device::Meta {
+            let known = recorder::constant_value(self)?;
+            return recorder::suspended(|| known.read_real(read));
+        }
+        self.read_real(read)
+    }
+
+    fn read_real<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
         let data = self.storage().data()?;
         if self.size() == 0 {
             return read(&[]);
@@ -100,7 +122,7 @@ impl Array {
         if !self.layout().is_contiguous() {
             let copy = Self::uninit(Meta::new(self.shape(), self.dtype(), self.device())?)?;
             copy.assign(self.untracked())?;
-            return copy.read_contiguous(read);
+            return copy.read_real(read);
         }
         let item_size = self.dtype().size();
         dispatch::with_locks(&[self], &[], || {

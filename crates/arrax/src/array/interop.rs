@@ -3,7 +3,7 @@
 use arrax_base::{Layout, Shape, Strides, Tuple, layout::byte_count};
 
 use super::storage::Storage;
-use crate::{Array, DType, Result, ensure, error};
+use crate::{Array, DType, Result, ensure, error, jit::recorder};
 
 /// Keeps an array's memory valid for code outside arrax.
 ///
@@ -41,12 +41,13 @@ impl Array {
 
     /// Lends the array's memory, which never moves.
     pub fn lend(&self) -> Result<Loan> {
+        recorder::check_inactive()?;
         let first =
             self.storage().data()?.wrapping_add(self.layout().offset() * self.dtype().size());
-        let watchers = &self.storage().watchers;
-        watchers.start_loan();
+        self.storage().watchers.start_loan();
         let loan = Loan { array: self.untracked(), first: first.expose_provenance() };
-        watchers.settle(None)?;
+        self.storage().note_outside_values();
+        self.settle_all()?;
         Ok(loan)
     }
 
@@ -80,7 +81,8 @@ impl Array {
         };
         let data = first.wrapping_sub(layout.offset() * dtype.size());
         let is_writable = is_writable && !layout.may_repeat_elements();
-        Ok(Self::owning(Storage::foreign(data, Box::new(owner)), layout, dtype, is_writable))
+        let storage = Storage::foreign(data, layout.span().end * dtype.size(), Box::new(owner));
+        Ok(Self::owning(storage, layout, dtype, is_writable))
     }
 }
 

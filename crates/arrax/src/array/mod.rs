@@ -16,7 +16,7 @@ use std::sync::{
 
 use arrax_base::{Layout, layout::Footprint};
 
-use self::storage::Storage;
+use self::storage::{Origin, Storage};
 pub(crate) use self::{host::reserve, meta::Meta};
 pub use self::{interop::Loan, nested::Nested};
 use crate::{DType, Device, Result, autodiff::Cell, ensure, error};
@@ -36,6 +36,8 @@ struct Inner {
     /// Set while the program forbids writes that the memory would allow.
     is_frozen: AtomicBool,
     is_scalar: bool,
+    /// Whether it stands for a Python float, and promotes as one.
+    is_weak: bool,
     storage: Arc<Storage>,
     /// The array that this is a view of, whose cell it shares until it gets one of its own.
     base: Option<Array>,
@@ -111,6 +113,13 @@ impl Array {
         self.0.is_scalar
     }
 
+    /// Whether the array stands for a number that has no dtype of its own, as a float does that is
+    /// passed to a jitted function in Python.
+    #[inline]
+    pub fn is_weak(&self) -> bool {
+        self.0.is_weak
+    }
+
     /// The array that this one is a view of.
     pub fn base(&self) -> Option<&Self> {
         self.0.base.as_ref()
@@ -141,13 +150,13 @@ impl Array {
     /// A new array whose elements are unspecified until a kernel fills them.
     #[inline(always)]
     pub(crate) fn uninit(meta: Meta) -> Result<Self> {
-        let storage = Storage::uninit(meta.device, meta.bytes())?;
+        let storage = Storage::allocate(meta.device, meta.bytes(), Origin::Unset)?;
         Ok(Self::owning(storage, meta.layout, meta.dtype, true))
     }
 
     /// A new array of zeros.
     pub(crate) fn zeroed(meta: Meta) -> Result<Self> {
-        let storage = Storage::zeroed(meta.device, meta.bytes())?;
+        let storage = Storage::allocate(meta.device, meta.bytes(), Origin::Zeros)?;
         Ok(Self::owning(storage, meta.layout, meta.dtype, true))
     }
 
@@ -165,6 +174,7 @@ impl Array {
             is_writable,
             is_frozen: false.into(),
             is_scalar: false,
+            is_weak: false,
             storage,
             base: None,
             cell,
@@ -200,6 +210,7 @@ impl Array {
             is_writable,
             is_frozen: false.into(),
             is_scalar: false,
+            is_weak: false,
             storage,
             base,
             cell,
@@ -224,7 +235,8 @@ impl Array {
         let is_alone = |array: &Self| Arc::strong_count(&array.0) == 1 && array.cell().is_empty();
         let is_exclusive = chain().all(is_alone)
             && Arc::strong_count(&self.0.storage) == chain().count()
-            && self.is_writable();
+            && self.is_writable()
+            && self.storage().origin() != Origin::Foreign;
         if is_exclusive { Ok(self) } else { self.copy() }
     }
 
@@ -237,6 +249,40 @@ impl Array {
             inner.is_scalar = true;
         }
         self
+    }
+
+    /// Marks a new array as standing for a number.
+    pub(crate) fn into_weak(mut self) -> Self {
+        if let Some(inner) = Arc::get_mut(&mut self.0) {
+            (inner.is_scalar, inner.is_weak) = (true, true);
+        }
+        self
+    }
+
+    /// Marks a new array as a scalar, or a number, if `model` is one.
+    pub(crate) fn flagged_like(self, model: &Self) -> Self {
+        match (model.is_weak(), model.is_scalar()) {
+            (true, _) => self.into_weak(),
+            (_, true) => self.into_scalar(),
+            _ => self,
+        }
+    }
+
+    /// An array with this one's flags, whose memory each call of a plan will provide.
+    pub(crate) fn stand_in(&self, meta: Meta) -> Self {
+        let storage = Storage::traced(meta.device, meta.bytes(), Origin::Values);
+        Self::owning(storage, meta.layout, meta.dtype, self.is_writable()).flagged_like(self)
+    }
+
+    /// Every byte of the storage.
+    pub(crate) fn all_bytes(&self) -> Self {
+        let layout = Layout::contiguous([self.storage().bytes][..].into());
+        Self::owning(self.0.storage.clone(), layout, DType::UInt8, true)
+    }
+
+    #[inline]
+    pub(crate) fn shared_storage(&self) -> &Arc<Storage> {
+        &self.0.storage
     }
 
     /// The array whose cell holds what transforms know about these elements.

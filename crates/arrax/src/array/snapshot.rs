@@ -7,7 +7,7 @@ use std::sync::{
 
 use parking_lot::Mutex;
 
-use crate::{Array, Result, dispatch};
+use crate::{Array, Result, dispatch, jit::recorder};
 
 /// An overlap check costs about as much as copying this many bytes.
 const BYTES_PER_CHECK: usize = 256;
@@ -22,13 +22,14 @@ pub(crate) struct Snapshot(Arc<Mutex<Array>>);
 impl Snapshot {
     pub fn of(array: &Array) -> Result<Self> {
         let snapshot = Self(Arc::new(Mutex::new(array.untracked())));
-        let watchers = &array.storage().watchers;
         let bytes = array.layout().clone().without_repeats().size() * array.dtype().size();
         let checks_left = CHECKS_PER_COPY + bytes / BYTES_PER_CHECK;
-        watchers.add(Watcher { snapshot: Arc::downgrade(&snapshot.0), checks_left });
-        // Writes to lent memory cannot be seen coming.
-        if watchers.loans.load(SeqCst) > 0 {
-            watchers.settle(None)?;
+        array.with_watchers(|watchers| {
+            watchers.add(Watcher { snapshot: Arc::downgrade(&snapshot.0), checks_left })
+        });
+        // Writes to lent memory cannot be seen coming. None can come in the middle of a plan.
+        if array.storage().watchers.loans.load(SeqCst) > 0 && !recorder::is_active() {
+            array.settle_all()?;
         }
         Ok(snapshot)
     }
@@ -54,11 +55,34 @@ struct Watcher {
     checks_left: usize,
 }
 
-impl Watchers {
-    /// Copies out the snapshots that a write to `target` would change, or all without a target.
+impl Array {
+    /// Copies out the snapshots that a write to this array would change.
     #[inline]
-    pub fn settle(&self, target: Option<&Array>) -> Result<()> {
-        if self.is_watched.load(SeqCst) { self.settle_listed(target) } else { Ok(()) }
+    pub(crate) fn settle(&self) -> Result<()> {
+        self.with_watchers(|watchers| watchers.settle(self, true))
+    }
+
+    /// Copies out every snapshot of this array's storage.
+    pub(crate) fn settle_all(&self) -> Result<()> {
+        self.with_watchers(|watchers| watchers.settle(self, false))
+    }
+
+    #[inline]
+    fn with_watchers<R>(&self, work: impl FnOnce(&Watchers) -> R) -> R {
+        let recorded =
+            self.storage().has_data().then(|| recorder::watchers(self.shared_storage())).flatten();
+        work(recorded.as_deref().unwrap_or(&self.storage().watchers))
+    }
+}
+
+impl Watchers {
+    #[inline]
+    fn settle(&self, target: &Array, spares_others: bool) -> Result<()> {
+        if self.is_watched.load(SeqCst) {
+            self.settle_listed(target, spares_others)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn start_loan(&self) {
@@ -81,20 +105,22 @@ impl Watchers {
     }
 
     /// A snapshot stays listed until its copy is in place, so a second writer cannot slip past it.
-    fn settle_listed(&self, target: Option<&Array>) -> Result<()> {
+    fn settle_listed(&self, target: &Array, spares_others: bool) -> Result<()> {
         let mut due = Vec::new();
         {
             let mut list = self.list.lock();
             list.retain_mut(|watcher| {
                 let Some(snapshot) = watcher.snapshot.upgrade() else { return false };
                 let array = snapshot.lock().clone();
-                if !self.watches(&array) {
+                if !std::ptr::eq(array.storage(), target.storage())
+                    || !array.storage().holds_values()
+                {
                     return false;
                 }
                 watcher.checks_left = watcher.checks_left.saturating_sub(1);
                 let is_spared =
-                    |target: &Array| !target.footprint().may_overlap(&array.footprint());
-                if watcher.checks_left == 0 || !target.is_some_and(is_spared) {
+                    spares_others && !target.footprint().may_overlap(&array.footprint());
+                if watcher.checks_left == 0 || !is_spared {
                     due.push((snapshot, array));
                 }
                 true
@@ -103,15 +129,12 @@ impl Watchers {
         }
         for (snapshot, array) in due {
             let copy = dispatch::duplicate(&array)?;
+            copy.storage().note_outside_values();
             let mut current = snapshot.lock();
             if current.is(&array) {
                 *current = copy;
             }
         }
         Ok(())
-    }
-
-    fn watches(&self, array: &Array) -> bool {
-        std::ptr::eq(&array.storage().watchers, self) && array.storage().has_data()
     }
 }

@@ -2,21 +2,26 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
 };
 
 use arrax_cpu::Allocation;
 use parking_lot::RwLock;
 
 use super::snapshot::Watchers;
-use crate::{Device, Error, Result, autodiff::level, error};
+use crate::{Device, Error, Result, autodiff::level, error, jit::recorder};
 
 pub(crate) struct Storage {
     pointer: Pointer,
-    _memory: Memory,
+    memory: Memory,
+    pub bytes: usize,
     device: Device,
-    /// Cleared once a `vmap` holds the values, one set for each member of its batch.
-    has_data: AtomicBool,
+    origin: Origin,
+    /// Set once something other than a kernel may have written to it.
+    has_outside_values: AtomicBool,
+    /// Set once a `vmap` holds the values, one set for each member of its batch.
+    is_superseded: AtomicBool,
+    writes: AtomicU32,
     /// Tells the transforms that began before this storage was made from those that began after.
     pub born: level::Moment,
     /// Held by each kernel for as long as it reads or writes.
@@ -25,9 +30,26 @@ pub(crate) struct Storage {
 }
 
 enum Memory {
-    Host { _allocation: Allocation },
-    Foreign { _owner: Box<dyn Send + Sync> },
+    Host {
+        _allocation: Allocation,
+    },
+    Foreign {
+        _owner: Box<dyn Send + Sync>,
+    },
+    /// Memory that each call of a plan will have.
+    Traced,
     Absent,
+}
+
+/// Where a storage's contents come from, apart from kernels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Unset,
+    Zeros,
+    /// Values that were copied in.
+    Values,
+    /// Another library, which may change them at any time.
+    Foreign,
 }
 
 /// The first byte of a storage's memory, or null.
@@ -40,43 +62,55 @@ unsafe impl Send for Pointer {}
 unsafe impl Sync for Pointer {}
 
 impl Storage {
-    #[inline]
-    pub fn uninit(device: Device, bytes: usize) -> Result<Arc<Self>> {
-        Self::allocate(device, || Allocation::uninit(bytes))
+    /// New memory. While kernels are being recorded there is none, unless values are to go in it.
+    #[inline(always)]
+    pub fn allocate(device: Device, bytes: usize, origin: Origin) -> Result<Arc<Self>> {
+        if device == Device::Meta || (origin != Origin::Values && recorder::is_active()) {
+            return Ok(Self::traced(device, bytes, origin));
+        }
+        let allocation = if origin == Origin::Zeros {
+            Allocation::zeroed(bytes)?
+        } else {
+            Allocation::uninit(bytes)?
+        };
+        let pointer = allocation.as_ptr();
+        Ok(Self::new(Memory::Host { _allocation: allocation }, pointer, bytes, device, origin))
     }
 
-    pub fn zeroed(device: Device, bytes: usize) -> Result<Arc<Self>> {
-        Self::allocate(device, || Allocation::zeroed(bytes))
+    pub fn traced(device: Device, bytes: usize, origin: Origin) -> Arc<Self> {
+        let memory = if device == Device::Meta { Memory::Absent } else { Memory::Traced };
+        Self::new(memory, std::ptr::null_mut(), bytes, device, origin)
     }
 
     pub fn absent(device: Device) -> Arc<Self> {
-        Self::new(Memory::Absent, std::ptr::null_mut(), device)
+        Self::new(Memory::Absent, std::ptr::null_mut(), 0, device, Origin::Unset)
     }
 
     /// Host memory that stays valid for as long as `owner` lives, and that others may write to.
-    pub fn foreign(data: *mut u8, owner: Box<dyn Send + Sync>) -> Arc<Self> {
-        let storage = Self::new(Memory::Foreign { _owner: owner }, data, Device::Cpu);
+    pub fn foreign(data: *mut u8, bytes: usize, owner: Box<dyn Send + Sync>) -> Arc<Self> {
+        let storage =
+            Self::new(Memory::Foreign { _owner: owner }, data, bytes, Device::Cpu, Origin::Foreign);
         storage.watchers.start_loan();
         storage
     }
 
-    #[inline]
-    fn allocate(device: Device, host: impl FnOnce() -> Result<Allocation>) -> Result<Arc<Self>> {
-        if device == Device::Meta {
-            return Ok(Self::absent(device));
-        }
-        let allocation = host()?;
-        let pointer = allocation.as_ptr();
-        Ok(Self::new(Memory::Host { _allocation: allocation }, pointer, device))
-    }
-
     #[inline(always)]
-    fn new(memory: Memory, pointer: *mut u8, device: Device) -> Arc<Self> {
+    fn new(
+        memory: Memory,
+        pointer: *mut u8,
+        bytes: usize,
+        device: Device,
+        origin: Origin,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            has_data: AtomicBool::new(!matches!(memory, Memory::Absent)),
             pointer: Pointer(pointer),
-            _memory: memory,
+            memory,
+            bytes,
             device,
+            origin,
+            has_outside_values: AtomicBool::new(false),
+            is_superseded: AtomicBool::new(false),
+            writes: AtomicU32::new(0),
             born: level::Moment::now(),
             lock: RwLock::new(()),
             watchers: Watchers::default(),
@@ -88,6 +122,30 @@ impl Storage {
         self.device
     }
 
+    pub fn origin(&self) -> Origin {
+        match self.origin {
+            Origin::Unset | Origin::Zeros if self.has_outside_values.load(Relaxed) => {
+                Origin::Values
+            }
+            origin => origin,
+        }
+    }
+
+    /// Says that the contents can no longer be had by running kernels again.
+    pub fn note_outside_values(&self) {
+        self.has_outside_values.store(true, Relaxed);
+    }
+
+    /// A count that changes with each write.
+    pub fn writes(&self) -> u32 {
+        self.writes.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn note_write(&self) {
+        self.writes.store(self.writes().wrapping_add(1), Relaxed);
+    }
+
     /// The first byte, or an error that says why there are no values to read.
     #[inline]
     pub fn data(&self) -> Result<*mut u8> {
@@ -96,7 +154,13 @@ impl Storage {
 
     #[inline]
     pub fn has_data(&self) -> bool {
-        self.has_data.load(Relaxed)
+        self.holds_values() && !matches!(self.memory, Memory::Traced)
+    }
+
+    /// Whether it has data, or will have when a plan runs.
+    #[inline]
+    pub fn holds_values(&self) -> bool {
+        !matches!(self.memory, Memory::Absent) && !self.is_superseded.load(Relaxed)
     }
 
     /// The first byte, or null if there is no memory.
@@ -105,20 +169,21 @@ impl Storage {
         self.pointer.0
     }
 
-    pub fn supersede(&self) -> Result<()> {
-        self.watchers.settle(None)?;
-        self.has_data.store(false, Relaxed);
-        Ok(())
+    pub fn supersede(&self) {
+        self.is_superseded.store(true, Relaxed);
     }
 
     #[cold]
     fn absence(&self) -> Error {
         match self.device {
             Device::Meta => error!(Runtime, "an array on the meta device has no values"),
+            _ if self.holds_values() => {
+                error!(Runtime, "an array from inside a jitted function has no values outside it")
+            }
             _ => error!(
                 Runtime,
                 "the array stands for a whole batch of vmap, so it has no single value to read, \
-                 branch on or take a shape from; use `where`, or return it from the function"
+                 branch on or take a shape from; use npx.cond or where, or return it"
             ),
         }
     }

@@ -11,8 +11,9 @@ use super::{
 use crate::{
     Array, Device, Result,
     array::Meta,
-    dispatch::{Outputs, Primitive, Write},
+    dispatch::{Operation, Outputs, Write},
     ensure,
+    jit::recorder,
 };
 
 /// A call whose batching rule is wanted.
@@ -65,11 +66,10 @@ impl<'a> Batch<'a> {
 pub(crate) fn apply(
     level: &Level,
     size: usize,
-    primitive: &dyn Primitive,
+    primitive: &dyn Operation,
     inputs: &[&Array],
 ) -> Result<Outputs<Array>> {
-    primitive.infer(inputs)?;
-    let outputs = primitive.batch(&Batch::new(level, size, inputs))?;
+    let outputs = primitive.batch_rule(&Batch::new(level, size, inputs))?;
     outputs.into_iter().map(|members| wrap(level, members)).collect()
 }
 
@@ -103,7 +103,8 @@ pub(crate) fn write(
              the function; make the array inside it, or pass it as a mapped argument"
         );
         let members = companion::batch(&Meta::of(owner), size, owner)?;
-        owner.storage().supersede()?;
+        owner.settle_all()?;
+        owner.storage().supersede();
         owner.cell().set(level, Some(Value::Companion(members)));
     }
     let (written, batch) = ([target], Batch::new(level, size, inputs));
@@ -117,11 +118,31 @@ pub(crate) fn write(
 
 impl Array {
     /// The values of every member of every batch that the array stands for, to check them all at
-    /// once. `None` on a device that has no values.
+    /// once. `None` if there are no values yet, or will be none.
     pub(crate) fn all_members(&self) -> Option<Self> {
+        Some(self.members()).filter(|all| all.device() != Device::Meta && !recorder::is_active())
+    }
+
+    fn members(&self) -> Self {
         let is_batch = |level: &&Level| matches!(level.kind(), level::Kind::Batch { .. });
         let members = |array: Self, level| companion::of(&array, level).unwrap_or(array);
-        let all = level::active().iter().rev().filter(is_batch).fold(self.clone(), members);
-        (all.device() != Device::Meta).then(|| all.untracked())
+        level::active().iter().rev().filter(is_batch).fold(self.clone(), members).untracked()
+    }
+
+    /// Has `check` look at [all members](Self::all_members): now, or under `jit` in every call.
+    pub(crate) fn check_values(
+        &self,
+        check: impl Fn(&Self) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<()> {
+        match self.members() {
+            all if all.device() == Device::Meta => Ok(()),
+            all if recorder::is_active() => recorder::defer(
+                "check values".into(),
+                &[all],
+                &[],
+                std::sync::Arc::new(move |inputs, _| check(&inputs[0])),
+            ),
+            all => check(&all),
+        }
     }
 }

@@ -102,6 +102,9 @@ impl Cell {
     }
 
     pub fn variable(&self) -> Option<Variable> {
+        if self.is_empty() {
+            return None;
+        }
         self.contents.lock().as_ref()?.variable.clone()
     }
 

@@ -10,12 +10,12 @@ use super::{cell::Value, level::Level};
 use crate::{Array, Result, array::Meta};
 
 /// A companion of zeros.
-pub(super) fn zeros(frame: &Meta) -> Result<Array> {
+pub(crate) fn zeros(frame: &Meta) -> Result<Array> {
     Array::zeroed(frame.rebased())
 }
 
 /// A companion with a copy of `values`.
-pub(super) fn copy(frame: &Meta, values: &Array) -> Result<Array> {
+pub(crate) fn copy(frame: &Meta, values: &Array) -> Result<Array> {
     let companion =
         if is_dense(&frame.layout) { Array::uninit(frame.rebased())? } else { zeros(frame)? };
     companion.assign(values)?;
@@ -23,7 +23,7 @@ pub(super) fn copy(frame: &Meta, values: &Array) -> Result<Array> {
 }
 
 /// A companion with `size` copies of `values`.
-pub(super) fn batch(frame: &Meta, size: usize, values: &Array) -> Result<Array> {
+pub(crate) fn batch(frame: &Meta, size: usize, values: &Array) -> Result<Array> {
     let (frame, span) = (frame.rebased(), frame.layout.span().len());
     byte_count(&[size, span], frame.dtype)?;
     let layout = frame.layout.insert_axis(0, size, span as isize);
@@ -33,14 +33,14 @@ pub(super) fn batch(frame: &Meta, size: usize, values: &Array) -> Result<Array> 
 }
 
 /// Whether `array` can serve as a companion as it is.
-pub(super) fn fits(frame: &Meta, array: &Array) -> bool {
+pub(crate) fn fits(frame: &Meta, array: &Array) -> bool {
     let mut axes = frame.layout.axes().zip(array.layout().axes());
     (frame.dtype, frame.shape()) == (array.dtype(), array.shape())
         && axes.all(|((extent, own), (_, other))| extent <= 1 || own == other)
 }
 
 /// The part of a companion that belongs to a view of the frame.
-pub(super) fn part(companion: &Array, frame: &Meta, view: &Meta) -> Array {
+pub(crate) fn part(companion: &Array, frame: &Meta, view: &Meta) -> Array {
     // A view of complex numbers' real parts counts in halves.
     let ratio = frame.dtype.size() / view.dtype.size();
     let origin = companion.layout().offset() * ratio;
@@ -55,7 +55,7 @@ pub(super) fn part(companion: &Array, frame: &Meta, view: &Meta) -> Array {
 }
 
 /// The part that belongs to `array` of its owner's companion at a level.
-pub(super) fn of(array: &Array, level: &Level) -> Option<Array> {
+pub(crate) fn of(array: &Array, level: &Level) -> Option<Array> {
     let owner = array.owner();
     let Value::Companion(companion) = owner.cell().get(level)? else { return None };
     Some(if owner.is(array) {
@@ -66,6 +66,6 @@ pub(super) fn of(array: &Array, level: &Level) -> Option<Array> {
 }
 
 /// Whether the elements fill their span, each once, in whatever order.
-pub(super) fn is_dense(layout: &Layout) -> bool {
+pub(crate) fn is_dense(layout: &Layout) -> bool {
     layout.span().len() == layout.size() && !layout.may_repeat_elements()
 }

@@ -6,7 +6,7 @@ use super::{cell::Value, companion, level::Level};
 use crate::{
     Array, Result,
     array::Meta,
-    dispatch::{self, Outputs, Primitive, Write},
+    dispatch::{self, Operation, Outputs, Primitive, Write},
 };
 
 /// A call whose forward-mode rule is wanted.
@@ -35,14 +35,14 @@ impl Tangents<'_> {
 
 pub(crate) fn apply(
     level: &Level,
-    primitive: &dyn Primitive,
+    primitive: &dyn Operation,
     inputs: &[&Array],
 ) -> Result<Outputs<Array>> {
     let outputs = dispatch::apply(primitive, inputs)?;
     if outputs.iter().any(|output| output.dtype().is_inexact()) {
         let tangents: SmallVec<[_; 3]> = inputs.iter().map(|x| companion::of(x, level)).collect();
         let call = Tangents { inputs, outputs: &outputs, tangents: &tangents };
-        for (output, tangent) in outputs.iter().zip(primitive.pushforward(&call)?) {
+        for (output, tangent) in outputs.iter().zip(primitive.forward_rule(&call)?) {
             if let Some(tangent) = tangent {
                 attach(level, output, tangent)?;
             }

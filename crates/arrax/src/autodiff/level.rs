@@ -17,7 +17,11 @@ use crate::Array;
 pub(crate) enum Kind {
     Reverse,
     Forward,
-    Batch { size: usize },
+    Batch {
+        size: usize,
+    },
+    /// A branch that may not be the one taken.
+    Gate,
 }
 
 /// One run of one transform.
@@ -28,6 +32,8 @@ struct Identity {
     kind: Kind,
     began: Moment,
     has_ended: AtomicBool,
+    /// Of a gate: whether its branch is taken.
+    condition: Option<Array>,
 }
 
 impl PartialEq for Level {
@@ -47,6 +53,11 @@ impl Moment {
     pub fn now() -> Self {
         Self(CLOCK.load(Relaxed))
     }
+
+    /// A moment after every one so far.
+    pub fn tick() -> Self {
+        Self(CLOCK.fetch_add(1, Relaxed) + 1)
+    }
 }
 
 struct Entry {
@@ -63,14 +74,22 @@ thread_local! {
 type NotSend = PhantomData<*const ()>;
 
 impl Level {
-    fn new(kind: Kind) -> Self {
-        let began = Moment(CLOCK.fetch_add(1, Relaxed) + 1);
-        Self(Arc::new(Identity { kind, began, has_ended: AtomicBool::new(false) }))
+    fn new(kind: Kind, condition: Option<Array>) -> Self {
+        Self(Arc::new(Identity {
+            kind,
+            began: Moment::tick(),
+            has_ended: AtomicBool::new(false),
+            condition,
+        }))
+    }
+
+    pub fn condition(&self) -> Option<&Array> {
+        self.0.condition.as_ref()
     }
 
     /// The level of `autograd::record`, whose graphs outlast each scope and cross threads.
     pub fn tape() -> &'static Self {
-        static TAPE: LazyLock<Level> = LazyLock::new(|| Level::new(Kind::Reverse));
+        static TAPE: LazyLock<Level> = LazyLock::new(|| Level::new(Kind::Reverse, None));
         &TAPE
     }
 
@@ -89,6 +108,16 @@ impl Level {
     /// Whether the level is on the stack and paused, or `None` if it is not there.
     pub fn is_paused(&self) -> Option<bool> {
         STACK.with_borrow(|stack| Some(stack[self.position(stack)?].is_paused))
+    }
+
+    /// Whether no level has begun since this one, but for gates.
+    pub fn is_innermost(&self) -> bool {
+        STACK.with_borrow(|stack| {
+            stack
+                .iter()
+                .rfind(|entry| entry.level.kind() != Kind::Gate)
+                .is_none_or(|entry| entry.level == *self)
+        })
     }
 
     /// Puts the level on the stack if need be, paused or not, and returns its earlier state.
@@ -137,7 +166,14 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub fn enter(kind: Kind) -> Self {
-        let level = Level::new(kind);
+        Self::of(Level::new(kind, None))
+    }
+
+    pub fn gate(condition: &Array) -> Self {
+        Self::of(Level::new(Kind::Gate, Some(condition.clone())))
+    }
+
+    fn of(level: Level) -> Self {
         level.set_paused(Some(false));
         Self { level, thread: PhantomData }
     }
@@ -156,8 +192,15 @@ pub(crate) fn innermost(arrays: &[&Array]) -> Option<Level> {
     if arrays.iter().all(|array| array.owner().cell().is_empty()) {
         return None;
     }
-    let has_stake = |level: &&Level| arrays.iter().any(|array| array.owner().cell().has(level));
+    let has_stake = |level: &&Level| {
+        level.kind() == Kind::Gate || arrays.iter().any(|array| array.owner().cell().has(level))
+    };
     STACK.with_borrow(|stack| active_in(stack).rev().find(has_stake).cloned())
+}
+
+/// Hides every level until the result is dropped.
+pub(crate) fn hide_all() -> Beneath {
+    Beneath { hidden: STACK.take().into(), thread: PhantomData }
 }
 
 /// The levels that see operations now, the outermost first.

@@ -4,10 +4,12 @@
 //! [`Cell`] with its current value at each level: a node of a graph, a tangent, or a batch. A view
 //! shares its owner's cell, and its layout says which part of that value is its own.
 
+pub(crate) mod argument;
 pub(crate) mod batch;
 mod cell;
-mod companion;
+pub(crate) mod companion;
 pub(crate) mod forward;
+pub(crate) mod gate;
 pub(crate) mod level;
 pub(crate) mod reverse;
 mod saved;

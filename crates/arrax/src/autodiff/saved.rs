@@ -9,13 +9,13 @@ use super::{
     level::{self, Kind, Level},
     reverse::Edge,
 };
-use crate::{Array, Result, array::snapshot::Snapshot};
+use crate::{Array, Result, transform::checkpoint};
 
 /// An array as it was when an operation read it, for that operation's reverse-mode rule.
 ///
 /// It holds no cell, so saving an output makes no cycle.
 pub(crate) struct Saved {
-    data: Snapshot,
+    data: checkpoint::Kept,
     /// The outermost level first.
     values: SmallVec<[(Level, Kept); 1]>,
 }
@@ -39,13 +39,13 @@ impl Saved {
                 values.extend(kept.map(|kept| (level, kept)));
             }
         }
-        Ok(Self { data: Snapshot::of(array)?, values })
+        Ok(Self { data: checkpoint::Kept::of(array)?, values })
     }
 
     /// The array again, which must not be written to. `inner` is its edge at the level whose rule
     /// is asking, which matters when that rule is itself being recorded.
     pub fn restore(&self, inner: Option<(&Level, &Edge)>) -> Result<Array> {
-        let data = self.data.array();
+        let data = self.data.array()?;
         if self.values.is_empty() && inner.is_none() {
             return Ok(data);
         }

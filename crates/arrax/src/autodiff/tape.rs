@@ -10,17 +10,19 @@
 //! # Ok::<(), arrax::Error>(())
 //! ```
 
-use std::marker::PhantomData;
+use std::{cell::Cell, marker::PhantomData};
 
 use arrax_base::Tuple;
 
 use super::{
-    cell::{Value, Variable},
-    companion,
-    level::{self, Kind, Level},
+    cell::Variable,
+    level::{self, Level},
     reverse::{Edge, Pass, Source, Step},
 };
-use crate::{Array, Result, array::Meta, ensure, error, table::keywords, table::named};
+use crate::{
+    Array, Result, array::Meta, ensure, error, jit::recorder, table::keywords, table::named,
+    transform::derivative::check_shape,
+};
 
 keywords! {
     /// What a backward pass does with a variable's gradient buffer.
@@ -54,15 +56,43 @@ impl Drop for Recording {
     }
 }
 
-/// Records the operations that `work` does on this thread.
+thread_local!(static IS_TRAINING: Cell<bool> = const { Cell::new(false) });
+
+/// Switches training mode on or off for this thread until it is dropped.
+#[must_use = "the switch lasts only as long as this value"]
+pub struct Training {
+    earlier: bool,
+    thread: PhantomData<*const ()>,
+}
+
+impl Training {
+    /// Sets the mode, which layers such as dropout go by.
+    pub fn set(is_on: bool) -> Self {
+        Self { earlier: IS_TRAINING.replace(is_on), thread: PhantomData }
+    }
+}
+
+impl Drop for Training {
+    fn drop(&mut self) {
+        IS_TRAINING.set(self.earlier);
+    }
+}
+
+/// Whether this thread is in training mode.
+pub fn is_training() -> bool {
+    IS_TRAINING.get()
+}
+
+/// Records the operations that `work` does on this thread, in training mode.
 pub fn record<R>(work: impl FnOnce() -> R) -> R {
-    let _recording = Recording::set(true);
+    let _modes = (Recording::set(true), Training::set(true));
     work()
 }
 
-/// Runs `work` unrecorded: its results are constants, and its writes are not differentiated.
+/// Runs `work` unrecorded and out of training mode: its results are constants, and its writes are
+/// not differentiated.
 pub fn pause<R>(work: impl FnOnce() -> R) -> R {
-    let _paused = Recording::set(false);
+    let _modes = (Recording::set(false), Training::set(false));
     work()
 }
 
@@ -133,6 +163,13 @@ pub(crate) fn own_gradient(gradient: Option<Array>, input: &Meta) -> Result<Arra
 }
 
 fn seeded_pass(heads: &[Head<'_>], retain_graph: bool) -> Result<Pass<'static>> {
+    // What was saved beneath such a transform lacks its part of the derivative.
+    ensure!(
+        Level::tape().is_innermost(),
+        Runtime,
+        "a recording that began outside a transform cannot be differentiated inside it; use \
+         arrax.grad or arrax.vjp there"
+    );
     let mut pass = Pass::new(Level::tape(), retain_graph);
     for &(head, seed) in heads {
         let edge = Edge::of(head, Level::tape()).ok_or_else(|| {
@@ -174,8 +211,25 @@ impl Array {
     }
 
     /// Makes the array a variable whose gradients go to `grad`.
-    pub(crate) fn use_grad(&self, grad: &Self, request: GradReq) -> Result<()> {
+    pub fn use_grad(&self, grad: &Self, request: GradReq) -> Result<()> {
+        if request == GradReq::Null {
+            self.set_variable(None);
+            return Ok(());
+        }
         let dtype = self.dtype();
+        check_shape("a gradient buffer", grad, self.shape())?;
+        ensure!(
+            grad.dtype() == dtype,
+            Type,
+            "the gradient of {dtype} cannot be kept in {}",
+            grad.dtype()
+        );
+        grad.check_writable()?;
+        ensure!(
+            !recorder::is_captured(self),
+            Runtime,
+            "an array from outside a jitted function cannot be made a variable inside it"
+        );
         ensure!(
             dtype.is_inexact(),
             Type,
@@ -195,15 +249,17 @@ impl Array {
     /// A view leaves its base's cell here, and takes along what the other levels know about it.
     fn set_variable(&self, variable: Option<Variable>) {
         if !self.owner().is(self) {
-            for level in level::active().iter().filter(|&level| level != Level::tape()) {
-                if level.kind() != Kind::Reverse {
-                    self.cell().set(level, companion::of(self, level).map(Value::Companion));
-                } else if let Some(edge) = Edge::of(self, level) {
-                    edge.continue_in(self, level);
-                }
-            }
+            level::active()
+                .iter()
+                .filter(|&level| level != Level::tape())
+                .for_each(|level| self.inherit(self, level));
         }
         self.cell().set_variable(variable);
+    }
+
+    /// What a backward pass does with the gradient buffer, if the array is a variable.
+    pub fn grad_request(&self) -> Option<GradReq> {
+        self.cell().variable()?.source.request()
     }
 
     /// The gradient buffer of a variable. It is the same array after every backward pass.

@@ -6,11 +6,14 @@ use arrax_base::kernel::{Expr, Kernel};
 use arrax_cpu::Operand;
 use smallvec::SmallVec;
 
-use super::fork;
+use super::{fork, observe};
 use crate::{
     Array, Device, Result,
     array::{Meta, storage::Storage},
+    autodiff::gate,
     ensure,
+    jit::recorder,
+    transform::{checkpoint, nan},
 };
 
 /// Kernels that touch this many elements run through the [`Blocking`] hook.
@@ -39,11 +42,16 @@ pub(crate) fn launch(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -
 /// Runs a kernel into an existing array, as if it read all of its inputs first.
 pub(crate) fn launch_into(kernel: Kernel<'_>, inputs: &[&Array], target: &Array) -> Result<()> {
     target.check_writable()?;
+    gate::check_write(target)?;
     let written = target.footprint();
     let is_clobbered = |input: &Array| {
         let read = input.footprint();
         let is_in_place = || matches!(kernel, Kernel::Map(_)) && read.coincides(&written);
-        input.storage().has_data() && read.may_overlap(&written) && !is_in_place()
+        // Traced memory has no address, and overlaps only itself.
+        let has_address = input.storage().has_data() && target.storage().has_data();
+        (has_address || std::ptr::eq(input.storage(), target.storage()))
+            && read.may_overlap(&written)
+            && !is_in_place()
     };
     if let Some(position) = inputs.iter().position(|input| is_clobbered(input)) {
         let copy = duplicate(inputs[position])?;
@@ -51,8 +59,20 @@ pub(crate) fn launch_into(kernel: Kernel<'_>, inputs: &[&Array], target: &Array)
         inputs[position] = &copy;
         return launch_into(kernel, &inputs, target);
     }
-    target.storage().watchers.settle(Some(target))?;
-    run(kernel, inputs, std::slice::from_ref(target), true)
+    launch_unchecked(kernel, inputs, std::slice::from_ref(target))
+}
+
+/// Runs a kernel into existing arrays that are known to be writable and clear of its inputs.
+pub(crate) fn launch_unchecked(
+    kernel: Kernel<'_>,
+    inputs: &[&Array],
+    outputs: &[Array],
+) -> Result<()> {
+    for output in outputs {
+        output.settle()?;
+        output.storage().note_write();
+    }
+    run(kernel, inputs, outputs, true)
 }
 
 /// A copy that no transform sees, in which repeated elements are stored once.
@@ -77,7 +97,22 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
     if device == Device::Meta {
         return Ok(());
     }
+    if !observe::any() {
+        return execute(kernel, inputs, outputs, is_shared);
+    }
+    checkpoint::note(kernel, inputs, outputs)?;
+    if recorder::note(kernel, inputs, outputs)? {
+        return Ok(());
+    }
+    nan::watch(kernel, inputs, outputs, || execute(kernel, inputs, outputs, is_shared))
+}
 
+fn execute(
+    kernel: Kernel<'_>,
+    inputs: &[&Array],
+    outputs: &[Array],
+    is_shared: bool,
+) -> Result<()> {
     let all = || inputs.iter().copied().chain(outputs);
     all().try_for_each(|array| array.storage().data().map(drop))?;
     let work = all().map(Array::size).fold(kernel_work(kernel, inputs, outputs), usize::max);
@@ -124,6 +159,7 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
     match kernel {
         Kernel::Reduce(reduce) => reduce.shape.iter().product(),
         Kernel::Linalg(_) => inputs[0].size().saturating_mul(16),
+        Kernel::Pipeline(_) => LARGE_WORK,
         Kernel::Matmul => {
             outputs[0].size().saturating_mul(inputs[0].shape()[inputs[0].ndim() - 1] / 16)
         }

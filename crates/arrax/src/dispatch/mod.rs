@@ -7,6 +7,7 @@
 
 mod fork;
 mod launch;
+pub(crate) mod observe;
 mod write;
 
 use arrax_base::kernel::Kernel;
@@ -14,14 +15,14 @@ use smallvec::SmallVec;
 
 pub use self::launch::{Blocking, set_blocking_hook};
 pub(crate) use self::{
-    launch::{duplicate, launch, launch_into, with_locks},
+    launch::{duplicate, launch, launch_into, launch_unchecked, with_locks},
     write::Write,
 };
 use crate::{
     Array, Result,
     array::Meta,
     autodiff::{
-        Batch, Pullback, Tangents, batch, forward,
+        Batch, Pullback, Tangents, batch, forward, gate,
         level::{self, Kind},
         reverse,
     },
@@ -57,20 +58,54 @@ pub(crate) trait Primitive {
     }
 }
 
-/// Runs a primitive through every level that has a stake in its inputs.
+/// What the levels need of a call. A primitive is one, and so is a user's custom operator.
+pub(crate) trait Operation {
+    fn evaluate(&self, inputs: &[&Array]) -> Result<Outputs<Array>>;
+    fn reverse_rule(&self, wanted: &[bool]) -> Pullback;
+    fn forward_rule(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>>;
+    fn batch_rule(&self, batch: &Batch<'_>) -> Result<Outputs<Array>>;
+}
+
+impl<P: Primitive> Operation for P {
+    fn evaluate(&self, inputs: &[&Array]) -> Result<Outputs<Array>> {
+        allocate_and_launch(self.kernel(), inputs, &mut self.infer(inputs)?)
+    }
+
+    fn reverse_rule(&self, wanted: &[bool]) -> Pullback {
+        self.pullback(wanted)
+    }
+
+    fn forward_rule(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>> {
+        self.pushforward(call)
+    }
+
+    fn batch_rule(&self, batch: &Batch<'_>) -> Result<Outputs<Array>> {
+        self.infer(batch.inputs)?;
+        self.batch(batch)
+    }
+}
+
+fn allocate_and_launch(
+    kernel: Kernel<'_>,
+    inputs: &[&Array],
+    metas: &mut Outputs<Meta>,
+) -> Result<Outputs<Array>> {
+    let mut outputs = Outputs::new();
+    for meta in metas.drain(..) {
+        outputs.push(Array::uninit(meta)?);
+    }
+    launch(kernel, inputs, &outputs)?;
+    Ok(outputs)
+}
+
+/// Runs an operation through every level that has a stake in its inputs.
 #[inline]
-pub(crate) fn apply(primitive: &dyn Primitive, inputs: &[&Array]) -> Result<Outputs<Array>> {
-    let Some(level) = level::innermost(inputs) else {
-        let mut outputs = Outputs::new();
-        for meta in primitive.infer(inputs)? {
-            outputs.push(Array::uninit(meta)?);
-        }
-        launch(primitive.kernel(), inputs, &outputs)?;
-        return Ok(outputs);
-    };
+pub(crate) fn apply(primitive: &dyn Operation, inputs: &[&Array]) -> Result<Outputs<Array>> {
+    let Some(level) = level::innermost(inputs) else { return primitive.evaluate(inputs) };
     let _beneath = level.beneath();
     match level.kind() {
         Kind::Reverse => reverse::record(&level, primitive, inputs),
+        Kind::Gate => apply(primitive, &gate::pass(&level, inputs)?.iter().collect::<Vec<_>>()),
         Kind::Forward => forward::apply(&level, primitive, inputs),
         Kind::Batch { size } => batch::apply(&level, size, primitive, inputs),
     }

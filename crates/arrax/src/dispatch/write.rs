@@ -5,7 +5,7 @@ use super::launch_into;
 use crate::{
     Array, Result,
     autodiff::{
-        batch, forward,
+        batch, forward, gate,
         level::{self, Kind},
         reverse,
     },
@@ -29,12 +29,17 @@ impl Write {
     /// The caller has checked that the values broadcast, and for a scatter has cast them.
     pub fn apply(&self, target: &Array, inputs: &[&Array]) -> Result<()> {
         target.check_writable()?;
+        gate::check_write(target)?;
+        target.storage().note_write();
         let mut involved = SmallVec::<[&Array; 4]>::from_slice(inputs);
         involved.push(target);
         let Some(level) = level::innermost(&involved) else { return self.launch(target, inputs) };
         let _beneath = level.beneath();
         match level.kind() {
             Kind::Reverse => reverse::record_write(&level, self, target, inputs),
+            Kind::Gate => {
+                self.apply(target, &gate::pass(&level, inputs)?.iter().collect::<Vec<_>>())
+            }
             Kind::Forward => forward::write(&level, self, target, inputs),
             Kind::Batch { size } => batch::write(&level, size, self, target, inputs),
         }

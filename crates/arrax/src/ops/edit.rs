@@ -6,11 +6,11 @@ use super::{
     Side, concatenate,
     create::positions,
     elementwise::{Formula, map},
-    index::{Picks, first_outside},
+    index::{Picks, check_range},
 };
 use crate::{
-    Array, Axes, Axis, DType, Data, Index, Ints, Result, Slice, array::Meta, bail, ensure, op,
-    table::keywords,
+    Array, Axes, Axis, DType, Data, Index, Ints, Result, Slice, array::Meta, bail, ensure, error,
+    op, table::keywords,
 };
 
 /// `values` joined to the end of `arr` along an axis; with no axis, after flattening both.
@@ -97,9 +97,9 @@ pub fn insert(arr: &Array, obj: Index, values: Data<'_>, #[default] axis: Axis) 
         Index::Array(places) => places.to_indices()?,
         _ => bail!(Type, "`obj` must be an integer, a slice or an array"),
     };
-    if let Some(stray) = first_outside(&places, -(extent as isize), extent + 1)? {
-        bail!(Index, "index {stray} is out of bounds for an axis of size {extent}");
-    }
+    check_range(&places, -(extent as isize), extent + 1, move |stray| {
+        error!(Index, "index {stray} is out of bounds for an axis of size {extent}")
+    })?;
     let values = if places.ndim() == 0 { values.move_axis(0, axis) } else { values };
     let count = if places.size() == 1 { values.shape()[axis] } else { places.size() };
     let places = map([&places], DType::Int64, |[at]| at.unless(at.lt(0), at + extent))?;

@@ -26,6 +26,7 @@ mod histogram;
 
 pub(crate) mod index;
 
+mod internal;
 mod interpolate;
 
 mod join;

@@ -12,15 +12,17 @@
 //! ```
 
 mod convert;
+mod function;
 mod nested;
 mod value;
 
 pub(crate) use self::convert::{choose, keywords, record};
 pub use self::{
     convert::{FromValue, IntoValue},
-    value::{Fields, Value},
+    function::Function,
+    value::{Fields, Register, Value},
 };
-use crate::{Error, Result, error};
+use crate::{Error, Result, error, jit::trace, transform::context::Operating};
 
 /// An operator, as a dynamic front sees it.
 pub struct Operator {
@@ -66,7 +68,8 @@ impl Operator {
     /// `npx`, a submodule of NumPy such as `random`, or nothing for NumPy's top level.
     pub fn namespace(&self) -> &'static str {
         let is_namespace = |module: &&str| {
-            ["npx", "random", "linalg", "fft", "stride_tricks", "ufunc"].contains(module)
+            ["internal", "npx", "random", "linalg", "fft", "stride_tricks", "ufunc"]
+                .contains(module)
         };
         self.module.split("::").nth(2).filter(is_namespace).unwrap_or("")
     }
@@ -81,7 +84,17 @@ impl Operator {
 
     /// Calls the operator with one slot for each parameter. An empty slot takes the default.
     #[inline]
-    pub fn call(&self, arguments: &mut [Option<Value>]) -> Result<Value> {
+    pub fn call(&'static self, arguments: &mut [Option<Value>]) -> Result<Value> {
+        if trace::is_active() {
+            trace::call(self, arguments)
+        } else {
+            self.call_directly(arguments)
+        }
+    }
+
+    /// Calls the operator with no tracer looking on.
+    #[inline]
+    pub(crate) fn call_directly(&self, arguments: &mut [Option<Value>]) -> Result<Value> {
         (self.invoke)(arguments).map_err(|error| error.in_operator(self.name))
     }
 }
@@ -89,6 +102,7 @@ impl Operator {
 /// Runs the body of an operator, and puts its name on any error.
 #[inline(always)]
 pub(crate) fn named<T>(name: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _operating = Operating::enter(name);
     body().map_err(|error| error.in_operator(name))
 }
 

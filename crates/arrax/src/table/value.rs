@@ -21,6 +21,16 @@ pub enum Value {
     Tuple(Vec<Value>),
     /// A tuple whose items have names.
     Record(&'static Fields, Vec<Value>),
+    Function(super::Function),
+    /// Stands for what an earlier call returned, while a function is being traced.
+    Register(Register),
+}
+
+/// A place for a value in a [trace](crate::jit::trace).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register {
+    pub(crate) trace: u32,
+    pub(crate) index: u32,
 }
 
 /// The names of a [`Value::Record`] and of its items.
@@ -33,6 +43,40 @@ pub struct Fields {
 }
 
 impl Value {
+    pub(crate) fn of_arrays(arrays: &[Array]) -> Vec<Self> {
+        arrays.iter().cloned().map(Self::Array).collect()
+    }
+
+    pub(crate) fn register(&self) -> Option<Register> {
+        if let Self::Register(register) = self { Some(*register) } else { None }
+    }
+
+    /// Visits all that is not a list, a tuple or a record.
+    pub(crate) fn for_each_leaf(&self, visit: &mut dyn FnMut(&Self)) {
+        match self {
+            Self::List(items) | Self::Tuple(items) | Self::Record(_, items) => {
+                items.iter().for_each(|item| item.for_each_leaf(visit))
+            }
+            leaf => visit(leaf),
+        }
+    }
+
+    /// The same nesting of other leaves.
+    pub(crate) fn try_map_leaves(
+        &self,
+        map: &mut dyn FnMut(&Self) -> crate::Result<Self>,
+    ) -> crate::Result<Self> {
+        let mut all = |items: &[Self]| {
+            items.iter().map(|item| item.try_map_leaves(map)).collect::<crate::Result<_>>()
+        };
+        match self {
+            Self::List(items) => all(items).map(Self::List),
+            Self::Tuple(items) => all(items).map(Self::Tuple),
+            Self::Record(fields, items) => all(items).map(|items| Self::Record(fields, items)),
+            leaf => map(leaf),
+        }
+    }
+
     /// The items of a list or a tuple.
     pub fn items(&mut self) -> Option<&mut [Self]> {
         match self {
@@ -55,6 +99,8 @@ impl fmt::Display for Value {
             Self::DType(dtype) => write!(f, "the dtype {dtype}"),
             Self::Device(device) => write!(f, "the device {device}"),
             Self::Generator(_) => f.write_str("a bit generator"),
+            Self::Function(_) => f.write_str("a function"),
+            Self::Register(_) => f.write_str("a value from inside a jitted function"),
             Self::Slice(_) => f.write_str("a slice"),
             Self::Ellipsis => f.write_str("an ellipsis"),
             Self::List(items) => write!(f, "a list of {}", items.len()),

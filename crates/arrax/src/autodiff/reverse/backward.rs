@@ -18,6 +18,7 @@ use crate::{
     autodiff::{companion, level::Level, saved::Saved, tape::GradReq},
     dispatch::{Outputs, Write},
     ensure,
+    transform::nan,
 };
 
 /// One flow of gradients back through a graph.
@@ -106,6 +107,7 @@ impl<'a> Pass<'a> {
         if !wanted.contains(&true) {
             return Ok(());
         }
+        let _blamed = nan::differentiating(node.origin.as_ref());
         match &*step {
             Step::Argument | Step::Variable { .. } => {}
             Step::Identity([edge]) => {
@@ -224,12 +226,15 @@ fn read(cotangent: &mut Cotangent, target: &Edge) -> Result<Option<Array>> {
 /// only with zeros. Anything else would be a gradient silently cut short.
 fn check_nothing_is_lost(cotangents: Outputs<Cotangent>) -> Result<()> {
     for gradient in cotangents.into_iter().filter_map(Cotangent::into_array) {
-        ensure!(
-            !gradient.any(..)?.item::<bool>()?,
-            Runtime,
-            "the gradient reaches a graph that an earlier backward pass has freed; pass \
-             retain_graph=True to that one, or detach the values that are carried over"
-        );
+        gradient.check_values(|gradient| {
+            ensure!(
+                !gradient.any(..)?.item::<bool>()?,
+                Runtime,
+                "the gradient reaches a graph that an earlier backward pass has freed; pass \
+                 retain_graph=True to that one, or detach the values that are carried over"
+            );
+            Ok(())
+        })?;
     }
     Ok(())
 }

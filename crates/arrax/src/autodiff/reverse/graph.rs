@@ -15,6 +15,7 @@ use crate::{
     array::{Meta, WeakArray},
     autodiff::{cell::Value, level::Level, saved::Saved, tape::GradReq},
     dispatch::{Outputs, Write},
+    transform::nan,
 };
 
 /// One recorded operation.
@@ -22,6 +23,8 @@ pub(super) struct Node {
     pub order: Order,
     /// The layout of each output, which its views' layouts are relative to.
     pub frames: Outputs<Meta>,
+    /// The call that it came from, if NaN was being searched for.
+    pub origin: Option<Arc<str>>,
     /// Gone once a backward pass has used it, unless that pass retained the graph.
     step: Mutex<Option<Arc<Step>>>,
 }
@@ -108,13 +111,23 @@ impl Source {
             Step::Identity([Some(edge)]) => Order(edge.source.node.order.0, next_serial()),
             _ => Order(next_serial(), 0),
         };
-        let node = Arc::new(Node { order, frames, step: Mutex::new(Some(Arc::new(step))) });
+        let node = Arc::new(Node {
+            order,
+            frames,
+            origin: nan::current_call(),
+            step: Mutex::new(Some(Arc::new(step))),
+        });
         (0..node.frames.len()).map(move |output| Self { node: node.clone(), output })
     }
 
     /// Adds a node whose one output is `array`.
     pub fn of_step(step: Step, array: &Array) -> Self {
         Self::new_node(step, [Meta::of(array)].into()).next().expect("the node has an output")
+    }
+
+    /// What a backward pass does with this variable's buffer.
+    pub fn request(&self) -> Option<GradReq> {
+        if let Step::Variable { request, .. } = *self.node.step()? { Some(request) } else { None }
     }
 
     pub fn is_released(&self) -> bool {
@@ -140,6 +153,13 @@ impl Edge {
         let is_whole =
             source.frame().layout == *array.layout() && source.frame().dtype == array.dtype();
         Some(Self { source, region: (!is_whole).then(|| Box::new(Meta::of(array))) })
+    }
+
+    /// Makes an owner an argument of a level, and gives the edge to it.
+    pub fn start(owner: &Array, level: &Level) -> Self {
+        let source = Source::of_step(Step::Argument, owner);
+        owner.cell().set(level, Some(Value::Source(source.clone())));
+        source.into()
     }
 
     /// Makes a new owner, which has the same values, stand for what the edge leads to.

@@ -16,19 +16,19 @@ use super::{cell::Value, level::Level, saved::Saved};
 use crate::{
     Array, Result,
     array::Meta,
-    dispatch::{self, Outputs, Primitive, Write},
+    dispatch::{self, Operation, Outputs, Write},
 };
 
 pub(crate) fn record(
     level: &Level,
-    primitive: &dyn Primitive,
+    primitive: &dyn Operation,
     inputs: &[&Array],
 ) -> Result<Outputs<Array>> {
     let edges: SmallVec<[_; 2]> = inputs.iter().map(|input| Edge::of(input, level)).collect();
     let outputs = dispatch::apply(primitive, inputs)?;
     if outputs.iter().any(|output| output.dtype().is_inexact()) {
         let wanted: SmallVec<[_; 4]> = edges.iter().map(Option::is_some).collect();
-        let call = primitive.pullback(&wanted).record(inputs, &outputs)?;
+        let call = primitive.reverse_rule(&wanted).record(inputs, &outputs)?;
         let frames = outputs.iter().map(Meta::of).collect();
         let sources = Source::new_node(Step::Call { edges, call }, frames);
         for (output, source) in outputs.iter().zip(sources) {

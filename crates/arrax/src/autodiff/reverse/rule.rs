@@ -119,6 +119,17 @@ impl Backward<'_> {
         self.grads.get(output)?.as_ref()
     }
 
+    /// A new array with the gradient of each output, which is zero where none has arrived.
+    pub fn own_grads(&self) -> Result<Vec<Array>> {
+        let zeros =
+            |frame: &Meta| Array::zeroed(Meta::new(frame.shape(), frame.dtype, frame.device)?);
+        self.grads
+            .iter()
+            .zip(&self.node.frames)
+            .map(|(grad, frame)| grad.as_ref().map_or_else(|| zeros(frame), Array::copy))
+            .collect()
+    }
+
     /// Whether the gradient of an input is wanted.
     pub fn wants(&self, input: usize) -> bool {
         self.wanted[input]

@@ -79,16 +79,18 @@ fn raise<'e>(base: Term<'e>, exponent: Term<'e>) -> Term<'e> {
 
 /// Runs before the kernel, so that a refusal leaves `out` as it was.
 fn check_exponents(exponents: &Operand<'_>, mask: Option<&crate::Array>) -> Result<()> {
-    let least = match exponents {
-        Operand::Scalar(value) => *value,
+    match exponents {
+        Operand::Scalar(value) => check_least(*value),
         Operand::Array(array) if array.dtype().kind() == Kind::Signed => {
             let used =
                 mask.map_or_else(|| Ok(array.detach()), |mask| crate::where_(mask, exponents, 0))?;
-            let Some(members) = used.all_members() else { return Ok(()) };
-            members.min_with(..).initial(0).run()?.to_scalar()?
+            used.check_values(|used| check_least(used.min_with(..).initial(0).run()?.to_scalar()?))
         }
-        Operand::Array(_) => return Ok(()),
-    };
+        Operand::Array(_) => Ok(()),
+    }
+}
+
+fn check_least(least: Scalar) -> Result<()> {
     ensure!(
         least.to_f64() >= 0.0,
         Value,

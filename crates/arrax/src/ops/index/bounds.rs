@@ -2,7 +2,7 @@
 
 use arrax_base::kernel::Binary;
 
-use crate::{Array, DType, Result, Scalar, ops::elementwise::map, s, table::keywords};
+use crate::{Array, DType, Error, Result, Scalar, ops::elementwise::map, s, table::keywords};
 
 keywords! {
     /// What to do with an index that is out of range.
@@ -32,11 +32,22 @@ impl OutOfRange {
     }
 }
 
-/// The first value that is not from `least` to below `limit`, if there is one and it can be read.
-pub(crate) fn first_outside(values: &Array, least: isize, limit: usize) -> Result<Option<Scalar>> {
-    let Some(values) = values.all_members() else { return Ok(None) };
+/// Refuses, with what `refusal` makes of it, the first value that is not from `least` to below
+/// `limit`.
+pub(crate) fn check_range(
+    values: &Array,
+    least: isize,
+    limit: usize,
+    refusal: impl Fn(Scalar) -> Error + Send + Sync + 'static,
+) -> Result<()> {
+    values.check_values(move |values| {
+        first_outside(values, least, limit)?.map_or(Ok(()), |stray| Err(refusal(stray)))
+    })
+}
+
+fn first_outside(values: &Array, least: isize, limit: usize) -> Result<Option<Scalar>> {
     let exact = if values.dtype() == DType::Int64 { DType::Int64 } else { DType::Float64 };
-    let is_stray = map([&values], DType::Bool, |[value]| {
+    let is_stray = map([values], DType::Bool, |[value]| {
         let value = value.cast(exact);
         !(value.ge(least) & value.lt(limit))
     })?;

@@ -1,8 +1,8 @@
 //! Taking each element from one of several arrays.
 
-use super::bounds::{OutOfRange, first_outside};
+use super::bounds::{OutOfRange, check_range};
 use crate::{
-    Array, Arrays, Operand, Result, bail, ensure, op,
+    Array, Arrays, Operand, Result, ensure, error, op,
     ops::{broadcast_arrays, deliver, stack, take_along_axis, where_},
     table::{FromValue, Value},
 };
@@ -48,9 +48,9 @@ pub fn choose(
     let (choices, count) = (&choices.0, choices.0.len());
     ensure!(count > 0, Value, "there must be at least one choice");
     let indices = mode.confine(a, count)?;
-    if let Some(stray) = first_outside(&indices, 0, count)? {
-        bail!(Value, "index {stray} is out of range for {count} choices");
-    }
+    check_range(&indices, 0, count, move |stray| {
+        error!(Value, "index {stray} is out of range for {count} choices")
+    })?;
     let dtype = Operand::common_dtype(choices);
     let arrays = choices.iter().map(|choice| choice.to_array(dtype, a.device()));
     let arrays = broadcast_arrays(arrays.collect::<Result<Vec<_>>>()?)?;

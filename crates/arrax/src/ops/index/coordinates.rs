@@ -2,9 +2,9 @@
 
 use arrax_base::{Layout, Tuple, kernel::Binary, layout::byte_count};
 
-use super::bounds::{OutOfRange, first_outside};
+use super::bounds::{OutOfRange, check_range};
 use crate::{
-    Array, Arrays, DType, Ints, Order, Result, bail, ensure, op,
+    Array, Arrays, DType, Ints, Order, Result, ensure, error, op,
     ops::elementwise::map,
     table::{FromValue, Value},
 };
@@ -63,9 +63,10 @@ pub fn ravel_multi_index(
     let mut total = Array::from_scalar(0.into(), DType::Int64, device)?;
     for (axis, (extent, stride)) in layout.axes().enumerate() {
         let index = modes[axis % modes.len()].confine(&multi_index[axis], extent)?;
-        if let Some(stray) = first_outside(&index, 0, extent)? {
-            bail!(Value, "index {stray} is out of bounds for axis {axis} of shape {dims}");
-        }
+        let dims = dims.to_string();
+        check_range(&index, 0, extent, move |stray| {
+            error!(Value, "index {stray} is out of bounds for axis {axis} of shape {dims}")
+        })?;
         total = map([&total, &index], DType::Int64, |[total, index]| total + index * stride)?;
     }
     Ok(total.into_scalar())
@@ -87,9 +88,9 @@ pub fn unravel_index(
     let (layout, positions) = (flat_layout(&shape, order)?, indices.to_indices()?);
     let has_axes = layout.rank() > 0 || positions.ndim() == 0;
     ensure!(has_axes, Value, "a shape without axes takes one position, not an array of them");
-    if let Some(stray) = first_outside(&positions, 0, layout.size())? {
-        bail!(Value, "position {stray} is out of bounds for shape {}", Tuple(&shape));
-    }
+    check_range(&positions, 0, layout.size(), move |stray| {
+        error!(Value, "position {stray} is out of bounds for shape {}", Tuple(&shape))
+    })?;
     let along = |(extent, stride): (usize, isize)| {
         map([&positions], DType::Int64, |[position]| {
             position.binary(Binary::FloorDivide, stride).binary(Binary::Remainder, extent)

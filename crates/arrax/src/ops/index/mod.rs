@@ -11,7 +11,7 @@ mod selection;
 mod take;
 
 pub(crate) use self::{
-    bounds::first_outside,
+    bounds::check_range,
     gather::{Picks, scatter_add},
 };
 

@@ -13,6 +13,7 @@ use crate::{
     bail,
     dispatch::{Write, is_transformed},
     ensure, error,
+    jit::{recorder, trace},
     ops::elementwise::Formula,
     table::named,
 };
@@ -26,6 +27,7 @@ impl Array {
                 && selection.arrays.is_empty()
                 && !is_transformed(&[self])
                 && self.storage().has_data()
+                && (!recorder::is_active() || trace::is_between_calls())
             {
                 return self.element_at(selection.layout.offset());
             }

@@ -3,10 +3,10 @@
 use arrax_base::{Shape, Tuple, kernel::Binary};
 
 use crate::{
-    Array, Axis, DType, OutOfRange, Result, Scalar, bail, ensure, op,
+    Array, Axis, DType, OutOfRange, Result, Scalar, ensure, error, op,
     ops::{
         elementwise::{Formula, Rule, map},
-        index::first_outside,
+        index::check_range,
     },
 };
 
@@ -66,9 +66,11 @@ pub(crate) fn class_indices(labels: &Array, count: usize, mode: OutOfRange) -> R
         OutOfRange::Clip if count > 0 => map([&labels], DType::Int64, |[label]| {
             label.cast(DType::Float64).binary(Binary::Fmax, 0).min(count - 1)
         }),
-        _ => match first_outside(&labels, 0, count)? {
-            Some(stray) => bail!(Index, "label {stray} is out of range for {count} classes"),
-            None => labels.cast(DType::Int64),
-        },
+        _ => {
+            check_range(&labels, 0, count, move |stray| {
+                error!(Index, "label {stray} is out of range for {count} classes")
+            })?;
+            labels.cast(DType::Int64)
+        }
     }
 }

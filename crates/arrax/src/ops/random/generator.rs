@@ -8,7 +8,9 @@ use std::sync::{
 use arrax_base::kernel::Draw;
 
 use crate::{
-    Result, error, op,
+    Result, ensure, error,
+    jit::recorder,
+    op,
     table::{FromValue, Value},
 };
 
@@ -83,7 +85,11 @@ impl Generator {
         Ok(Self::from_words(&[key, number, u64::MAX]))
     }
 
-    pub(super) fn advance(&self) -> Result<Draw> {
+    /// The next draw. Under `jit` it is a token for one that each call will take.
+    pub(crate) fn advance(&self) -> Result<Draw> {
+        if let Some(token) = recorder::draw(self) {
+            return Ok(token);
+        }
         Ok(Draw { key: self.key()?, number: self.0.counter.fetch_add(1, Relaxed) })
     }
 
@@ -153,6 +159,11 @@ impl<'a> FromValue<'a> for &'a Generator {
 /// Restarts the global generator, which then gives the same numbers in every run.
 #[op]
 pub fn seed(seed: u64) -> Result<()> {
+    ensure!(
+        !recorder::is_active(),
+        Runtime,
+        "a generator cannot be seeded inside a jitted function"
+    );
     Generator::global().reseed(Some(&[seed]));
     Ok(())
 }

@@ -142,7 +142,7 @@ impl Function {
             let missing = || error!(Type, "`{}` has no argument `{name}`", self.name());
             slots[self.position(name).ok_or_else(missing)?] = Some(value);
         }
-        self.operator.call(&mut slots)
+        self.operator.call_directly(&mut slots)
     }
 
     fn position(&self, name: &str) -> Option<usize> {

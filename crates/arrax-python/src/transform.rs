@@ -1,0 +1,109 @@
+//! Python functions as arguments of transforms, and the cache of a jitted one.
+
+use arrax::{
+    Array, Error,
+    jit::trace::{self, Traced},
+    table::{FromValue, Function, Value},
+};
+use pyo3::{prelude::*, types::PyTuple};
+
+use crate::{error::OrRaise, value};
+
+/// A function from a list of arrays to another, in a form that operators take and give.
+#[pyclass(frozen, module = "arrax._core")]
+pub struct Callback(pub Function);
+
+#[pymethods]
+impl Callback {
+    #[new]
+    fn new(function: Py<PyAny>) -> Self {
+        let call = move |py: Python<'_>, arguments: &[Value]| {
+            let arguments = value::to_object(py, Value::List(arguments.to_vec()), &[])?;
+            function
+                .bind(py)
+                .call1((arguments,))?
+                .try_iter()?
+                .map(|result| value::from_object(&result?))
+                .collect::<PyResult<_>>()
+        };
+        Self(Function::new(move |arguments| {
+            Python::attach(|py| call(py, arguments)).map_err(Error::other)
+        }))
+    }
+}
+
+/// The traces and plans of one function, for one nesting of its arguments.
+#[pyclass(frozen, module = "arrax._core")]
+#[derive(Default)]
+struct Compiler(Traced<Py<PyAny>>);
+
+type Object<'py> = Bound<'py, PyAny>;
+
+fn arrays(objects: &[Object<'_>]) -> PyResult<Vec<Array>> {
+    objects
+        .iter()
+        .map(|object| Array::from_value(&mut value::from_object(object)?).or_raise())
+        .collect()
+}
+
+fn noting<'a>(take_note: &'a Object<'_>) -> impl Fn() -> arrax::Result<Py<PyAny>> + 'a {
+    || take_note.call0().map(Bound::unbind).map_err(Error::other)
+}
+
+#[pymethods]
+impl Compiler {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    /// The function's results, and what `take_note` gave just after the function was traced.
+    fn call<'py>(
+        &self,
+        function: &Callback,
+        take_note: &Object<'py>,
+        arguments: Vec<Object<'py>>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let py = take_note.py();
+        let outcome = self
+            .0
+            .call(&function.0, &noting(take_note), &arrays(&arguments)?, |note| note.clone_ref(py));
+        let (results, note) = outcome.or_raise()?;
+        // A float that went in comes out as one.
+        let plain = |result| match result {
+            Value::Array(number) if number.is_weak() => number.to_scalar().map(Value::Scalar),
+            other => Ok(other),
+        };
+        let results = results.into_iter().map(plain).collect::<arrax::Result<_>>().or_raise()?;
+        (value::to_object(py, Value::List(results), &[])?, note).into_pyobject(py)
+    }
+
+    fn explain(
+        &self,
+        function: &Callback,
+        take_note: &Object<'_>,
+        arguments: Vec<Object<'_>>,
+    ) -> PyResult<String> {
+        self.0.explain(&function.0, &noting(take_note), &arrays(&arguments)?).or_raise()
+    }
+}
+
+/// Whether a function is being traced on this thread.
+#[pyfunction]
+fn is_tracing() -> bool {
+    trace::is_active()
+}
+
+fn users_line() -> Option<String> {
+    Python::attach(|py| py.import("arrax._frames")?.call_method0("users_line")?.extract())
+        .ok()
+        .flatten()
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    arrax::set_locator(users_line);
+    module.add_class::<Callback>()?;
+    module.add_class::<Compiler>()?;
+    module.add_class::<crate::traced::Handle>()?;
+    module.add_function(wrap_pyfunction!(is_tracing, module)?)
+}

@@ -1,0 +1,72 @@
+//! Fusion: a function is recorded once for each layout of its arguments, and replayed as a plan.
+//!
+//! The recorder collects kernels, the optimiser fuses them, and a [`Plan`] runs them. Kernels are
+//! precompiled loops, so nothing is compiled here. A front whose functions are slow to run, as
+//! Python's are, first [traces](trace) one into a list of operator calls that serves every size.
+
+mod cache;
+mod explain;
+pub(crate) mod nested;
+mod optimize;
+mod plan;
+mod program;
+pub(crate) mod recorder;
+mod step;
+pub mod trace;
+
+use std::{marker::PhantomData, sync::Arc};
+
+use self::cache::{Compiled, Plans};
+pub use self::plan::Plan;
+pub(crate) use self::program::mismatch;
+use crate::{Result, transform::Tree};
+
+/// A function with its plans: what [`jit`](fn@jit) gives.
+pub struct Jitted<F, I, O> {
+    function: F,
+    plans: Plans<O>,
+    input: PhantomData<fn(&I)>,
+}
+
+/// Makes a function run as fused kernels.
+///
+/// The function is called once for each layout of its input, on arrays without data, so it cannot
+/// branch on values but through [`cond`](crate::transform::cond). Arrays that it captures are
+/// held by reference, its writes are replayed, and it draws fresh random numbers in each call.
+///
+/// ```
+/// # use arrax::prelude::*;
+/// let norm = jit(|x: &Array| sqrt((x * x)?.sum(..)?));
+/// assert_eq!(norm.call(&array![3.0, 4.0])?.item::<f64>()?, 5.0);
+/// assert!(norm.explain(&array![3.0, 4.0])?.starts_with("1 kernel"));
+/// # Ok::<(), arrax::Error>(())
+/// ```
+pub fn jit<I: Tree, O: Tree, F: Fn(&I) -> Result<O>>(function: F) -> Jitted<F, I, O> {
+    Jitted { function, plans: Plans::default(), input: PhantomData }
+}
+
+impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
+    /// Gives what the function would, within rounding.
+    pub fn call(&self, input: &I) -> Result<O> {
+        let compiled = self.compiled(input)?;
+        match compiled.try_run(&input.leaves()) {
+            Some(results) => Ok(compiled.extra.with_leaves(results?)),
+            None => (self.function)(input),
+        }
+    }
+
+    /// The plan for an input, as text.
+    pub fn explain(&self, input: &I) -> Result<String> {
+        Ok(self.compiled(input)?.plan.to_string())
+    }
+
+    fn compiled(&self, input: &I) -> Result<Arc<Compiled<O>>> {
+        let arguments = input.leaves();
+        self.plans.get(&arguments, |signature| {
+            Compiled::new(&arguments, signature, &|stand_ins| {
+                let output = (self.function)(&input.with_leaves(stand_ins.to_vec()))?;
+                Ok((output.leaves(), output))
+            })
+        })
+    }
+}

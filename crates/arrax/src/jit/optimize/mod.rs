@@ -1,0 +1,16 @@
+//! Rewrites a graph to do the same with less work and less traffic to memory.
+
+mod group;
+mod inline;
+mod prune;
+mod remap;
+
+use super::step::Graph;
+
+pub(super) fn all(graph: &mut Graph) {
+    prune::dead_steps(graph);
+    prune::repeated_steps(graph);
+    inline::producers(graph);
+    prune::dead_steps(graph);
+    group::by_rows(graph);
+}

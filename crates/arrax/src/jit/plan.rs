@@ -1,0 +1,210 @@
+//! Runs a function's optimised steps on real arrays.
+
+use std::ops::Range;
+
+use arrax_base::kernel::{Draw, Kernel};
+use smallvec::SmallVec;
+
+use super::{
+    optimize,
+    recorder::Recording,
+    step::{Access, Action, Graph, Role, Step},
+};
+use crate::{Array, DType, Device, Result, array::Meta, dispatch, error};
+
+/// The kernels that a function comes down to, for arguments of given layouts.
+pub struct Plan {
+    pub(super) graph: Graph,
+    pub(super) captured: Vec<Array>,
+    /// The results without data, which say whether each is a scalar and so on.
+    results: Vec<Array>,
+    /// For each buffer, the last step that touches it. A result outlives them all.
+    last_use: Vec<usize>,
+    is_written: Vec<bool>,
+}
+
+/// The memory of a buffer in one call: some array over it, and where byte 0 lies in its storage.
+#[derive(Clone)]
+struct Bound {
+    array: Array,
+    shift: usize,
+}
+
+impl Bound {
+    fn to(array: Array) -> Self {
+        Self { shift: array.layout().span().start * array.dtype().size(), array }
+    }
+
+    fn view(&self, access: &Access, is_writable: bool) -> Array {
+        let offset = access.layout.offset() + self.shift / access.dtype.size();
+        self.array.view_as(access.layout.clone().with_offset(offset), access.dtype, is_writable)
+    }
+}
+
+impl Plan {
+    pub(super) fn new(mut recording: Recording) -> Self {
+        optimize::all(&mut recording.graph);
+        Self::unoptimized(recording)
+    }
+
+    pub(super) fn unoptimized(Recording { graph, captured, results, .. }: Recording) -> Self {
+        let (mut last_use, mut is_written) =
+            (vec![0; graph.buffers.len()], vec![false; graph.buffers.len()]);
+        for (position, step) in graph.steps.iter().enumerate() {
+            step.accesses().for_each(|access| last_use[access.buffer] = position);
+            step.outputs.iter().for_each(|output| is_written[output.buffer] = true);
+        }
+        graph.results.iter().for_each(|result| last_use[result.buffer] = usize::MAX);
+        Self { graph, captured, results, last_use, is_written }
+    }
+
+    /// The shapes and dtypes of the results.
+    pub(crate) fn results(&self) -> &[Array] {
+        &self.results
+    }
+
+    /// Whether the plan writes to the memory of a captured array.
+    pub(super) fn writes_captured(&self, position: usize) -> bool {
+        let mut buffers = self.graph.buffers.iter().zip(&self.is_written);
+        buffers.any(|(buffer, &is_written)| {
+            is_written && matches!(buffer.role, Role::Captured(own) if own == position)
+        })
+    }
+
+    /// Steps were fused on the understanding that nothing written goes by a second name.
+    pub(super) fn suits(&self, arguments: &[Array]) -> bool {
+        let mut spans: Vec<(Range<usize>, bool)> = Vec::new();
+        let externals = || {
+            self.graph.buffers.iter().zip(&self.is_written).filter_map(|(buffer, &is_written)| {
+                match buffer.role {
+                    Role::Argument(position) => Some((&arguments[position], is_written)),
+                    Role::Captured(position) => Some((&self.captured[position], is_written)),
+                    _ => None,
+                }
+            })
+        };
+        if !externals().any(|(_, is_written)| is_written) {
+            return true;
+        }
+        spans
+            .extend(externals().map(|(array, is_written)| (array.footprint().bytes(), is_written)));
+        spans.sort_unstable_by_key(|(span, _)| span.start);
+        let (mut read_end, mut written_end) = (0, 0);
+        spans.into_iter().filter(|(span, _)| !span.is_empty()).all(|(span, is_written)| {
+            let is_clear = span.start >= if is_written { read_end } else { written_end };
+            read_end = read_end.max(span.end);
+            written_end = if is_written { written_end.max(span.end) } else { written_end };
+            is_clear
+        })
+    }
+
+    pub(super) fn run(&self, arguments: &[Array]) -> Result<Vec<Array>> {
+        self.run_with(arguments, &self.captured)
+    }
+
+    pub(super) fn run_with(&self, arguments: &[Array], captured: &[Array]) -> Result<Vec<Array>> {
+        let mut call = Call {
+            plan: self,
+            arguments,
+            captured,
+            bound: vec![None; self.graph.buffers.len()],
+            draws: Vec::new(),
+        };
+        for (position, step) in self.graph.steps.iter().enumerate() {
+            call.take(position, step).map_err(|error| match step.operator {
+                Some(operator) => error.in_operator(operator),
+                None => error,
+            })?;
+            for access in step.accesses().filter(|access| self.last_use[access.buffer] == position)
+            {
+                call.bound[access.buffer] = None;
+            }
+        }
+        let result = |(access, like): (&Access, &Array)| {
+            Ok(call.bind(access.buffer)?.view(access, like.is_writable()).flagged_like(like))
+        };
+        self.graph.results.iter().zip(&self.results).map(result).collect()
+    }
+}
+
+struct Call<'a> {
+    plan: &'a Plan,
+    arguments: &'a [Array],
+    captured: &'a [Array],
+    bound: Vec<Option<Bound>>,
+    draws: Vec<Draw>,
+}
+
+impl Call<'_> {
+    fn take(&mut self, position: usize, step: &Step) -> Result<()> {
+        self.reuse_dying_input(position, step);
+        let mut view = |access: &Access| Ok(self.bind(access.buffer)?.view(access, true));
+        let arrays: SmallVec<[Array; 8]> = step.accesses().map(&mut view).collect::<Result<_>>()?;
+        let (inputs, outputs) = arrays.split_at(step.inputs.len());
+        match &step.action {
+            Action::Kernel(kernel) => {
+                let kernel = match kernel.as_kernel() {
+                    Kernel::Random(distribution, token) => {
+                        let draw = self.draws.get(token.number as usize);
+                        Kernel::Random(
+                            distribution,
+                            *draw.ok_or_else(|| error!(Runtime, "a draw is out of reach"))?,
+                        )
+                    }
+                    other => other,
+                };
+                dispatch::launch_unchecked(
+                    kernel,
+                    &inputs.iter().collect::<SmallVec<[_; 8]>>(),
+                    outputs,
+                )
+            }
+            Action::Draw(generator) => generator.advance().map(|draw| self.draws.push(draw)),
+            Action::Deferred(_, action) => action(inputs, outputs),
+        }
+    }
+
+    /// A map writes its result over an input that nothing else needs, whose lines are in cache.
+    fn reuse_dying_input(&mut self, position: usize, step: &Step) {
+        let Some(Kernel::Map(_)) = step.kernel().map(|kernel| kernel.as_kernel()) else { return };
+        let (buffers, output) = (&self.plan.graph.buffers, &step.outputs[0]);
+        let own = &buffers[output.buffer];
+        let can_serve = |candidate: &&Access| {
+            let buffer = &buffers[candidate.buffer];
+            let mut reads = step.inputs.iter().filter(|input| input.buffer == candidate.buffer);
+            buffer.is_local()
+                && buffer.bytes == own.bytes
+                && self.plan.last_use[candidate.buffer] == position
+                && reads.all(|read| {
+                    read.layout == output.layout && read.dtype.size() == output.dtype.size()
+                })
+        };
+        if own.is_local()
+            && self.bound[output.buffer].is_none()
+            && let Some(input) = step.inputs.iter().find(can_serve)
+        {
+            self.bound[output.buffer] = self.bound[input.buffer].clone();
+        }
+    }
+
+    fn bind(&mut self, buffer: usize) -> Result<&Bound> {
+        let (plan, description) = (self.plan, &self.plan.graph.buffers[buffer]);
+        let slot = &mut self.bound[buffer];
+        if let Some(bound) = slot {
+            return Ok(bound);
+        }
+        Ok(slot.insert(Bound::to(match &description.role {
+            Role::Argument(position) => self.arguments[*position].clone(),
+            Role::Captured(position) => self.captured[*position].clone(),
+            Role::Constant(values)
+                if plan.is_written[buffer] || plan.last_use[buffer] == usize::MAX =>
+            {
+                values.copy()?
+            }
+            Role::Constant(values) => values.clone(),
+            Role::Local => {
+                Array::uninit(Meta::new(&[description.bytes], DType::UInt8, Device::Cpu)?)?
+            }
+        })))
+    }
+}

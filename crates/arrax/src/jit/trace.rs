@@ -1,0 +1,306 @@
+//! Tracing for dynamic fronts, whose functions should run once however many sizes they see.
+//!
+//! While a function is traced, each call through the [table](crate::table) is noted, and gives
+//! back [`Register`]s for what it returned. Extents are registers too, and so is arithmetic on
+//! them. Where the function needs a plain value, its front adds a guard on that value.
+
+use std::{
+    cell::RefCell,
+    collections::{HashMap, VecDeque},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+};
+
+use parking_lot::Mutex;
+
+use super::{
+    cache::{Compiled, Plans, Signature, record_alone},
+    program::{self, Instruction, Program, Routine},
+};
+use crate::{
+    Array, Result,
+    dispatch::observe,
+    error,
+    table::{Function, Operator, Register, Value},
+};
+
+/// The most traces that a function keeps. The oldest goes first.
+const MAX_TRACES: usize = 32;
+
+thread_local!(static ACTIVE: RefCell<Option<Tracer>> = const { RefCell::new(None) });
+
+struct Tracer {
+    id: u32,
+    values: Vec<Value>,
+    /// Of the innermost function that is being traced.
+    instructions: Vec<Instruction>,
+    is_in_call: bool,
+}
+
+fn with_tracer<R>(work: impl FnOnce(&mut Tracer) -> R) -> Option<R> {
+    ACTIVE.with_borrow_mut(|active| active.as_mut().map(work))
+}
+
+fn replacing<R>(tracer: Option<Tracer>, work: impl FnOnce() -> R) -> R {
+    struct Restore(Option<Tracer>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            drop(ACTIVE.replace(self.0.take()));
+        }
+    }
+    let _restore = Restore(ACTIVE.replace(tracer));
+    work()
+}
+
+/// Whether a function is being traced on this thread.
+#[inline]
+pub fn is_active() -> bool {
+    observe::any() && current().is_some()
+}
+
+pub(super) fn current() -> Option<u32> {
+    with_tracer(|tracer| tracer.id)
+}
+
+/// Whether the traced function itself is running, whose work would be lost unless it is noted.
+pub(crate) fn is_between_calls() -> bool {
+    with_tracer(|tracer| !tracer.is_in_call).unwrap_or(false)
+}
+
+pub(super) fn untraced<R>(work: impl FnOnce() -> R) -> R {
+    replacing(None, work)
+}
+
+/// What a register holds in the trace that is being made.
+pub fn value(register: Register) -> Result<Value> {
+    let held = with_tracer(|tracer| {
+        (tracer.id == register.trace).then(|| tracer.values[register.index as usize].clone())
+    });
+    held.flatten().ok_or_else(|| {
+        error!(
+            Runtime,
+            "a value from inside a traced function is used outside it{}; return it from the \
+             function, and do not keep it in a list, an attribute or a global",
+            observe::location()
+        )
+    })
+}
+
+/// Gives registers to the arrays, numbers and functions in a value.
+fn name(value: &Value) -> Result<Value> {
+    value.try_map_leaves(&mut |leaf| {
+        let new_register = |tracer: &mut Tracer| {
+            tracer.values.push(leaf.clone());
+            Value::Register(Register { trace: tracer.id, index: tracer.values.len() as u32 - 1 })
+        };
+        let varies = matches!(
+            leaf,
+            Value::Array(_) | Value::Scalar(_) | Value::Slice(_) | Value::Function(_)
+        );
+        Ok(varies.then(|| with_tracer(new_register)).flatten().unwrap_or_else(|| leaf.clone()))
+    })
+}
+
+fn set_in_call(is_in_call: bool) -> bool {
+    with_tracer(|tracer| std::mem::replace(&mut tracer.is_in_call, is_in_call)).unwrap_or(false)
+}
+
+/// Notes a call and runs it. The result has registers in it.
+pub(crate) fn call(operator: &'static Operator, slots: &mut [Option<Value>]) -> Result<Value> {
+    let (mut arguments, mut routines) = (slots.to_vec(), Vec::new());
+    for (position, slot) in arguments.iter_mut().enumerate() {
+        if let Some(Value::Function(source)) =
+            slot.take_if(|value| matches!(value, Value::Function(_)))
+        {
+            routines.push((
+                position,
+                Arc::new(Routine {
+                    source,
+                    trace: current().unwrap_or(0),
+                    program: OnceLock::new(),
+                }),
+            ));
+        }
+    }
+    let mut instruction = Instruction {
+        operator,
+        arguments,
+        routines,
+        result: Value::None,
+        ranks: Vec::new(),
+        returns_argument: None,
+    };
+    let was_in_call = set_in_call(true);
+    let result = instruction.call(&HashMap::new());
+    set_in_call(was_in_call);
+
+    let result = result?;
+    result.for_each_leaf(&mut |leaf| instruction.ranks.push(program::rank(leaf)));
+    // An argument that comes back, as `out` does, keeps its name.
+    let is_result = |slot: &Option<Value>| {
+        slot.as_ref()
+            .is_some_and(|argument| program::is_same_array(argument, &result, &HashMap::new()))
+    };
+    instruction.returns_argument = instruction.arguments.iter().position(is_result);
+    let named = match instruction
+        .returns_argument
+        .and_then(|position| instruction.arguments[position].clone())
+    {
+        Some(argument) => argument,
+        None => name(&result).inspect(|named| instruction.result = named.clone())?,
+    };
+    with_tracer(|tracer| tracer.instructions.push(instruction));
+    Ok(named)
+}
+
+/// Traces one call of a function, and gives its results too.
+pub(super) fn subprogram(
+    function: &Function,
+    arguments: &[Value],
+) -> Result<(Program, Vec<Value>)> {
+    let names = arguments.iter().map(name).collect::<Result<Vec<_>>>()?;
+    let swap = |instructions| {
+        with_tracer(|tracer| std::mem::replace(&mut tracer.instructions, instructions))
+            .unwrap_or_default()
+    };
+    let (outer, was_in_call) = (swap(Vec::new()), set_in_call(false));
+    let results = function.call(&names);
+    set_in_call(was_in_call);
+    let (instructions, results) = (swap(outer), results?);
+
+    let values = results
+        .iter()
+        .map(|result| program::resolve(result, &HashMap::new()))
+        .collect::<Result<_>>()?;
+    Ok((
+        Program {
+            parameters: names.iter().filter_map(Value::register).collect(),
+            instructions,
+            results,
+        },
+        values,
+    ))
+}
+
+/// A program, with what its front noted about the function's result.
+struct Trace<N> {
+    program: Program,
+    signature: Signature,
+    note: N,
+}
+
+/// The results of a call, with `None` in place of each array.
+type Skeleton = Vec<Option<Value>>;
+
+/// The traces and plans of one function of a dynamic front.
+pub struct Traced<N> {
+    traces: Mutex<VecDeque<Arc<Trace<N>>>>,
+    plans: Plans<(Arc<Trace<N>>, Skeleton)>,
+}
+
+impl<N> Default for Traced<N> {
+    fn default() -> Self {
+        Self { traces: Mutex::default(), plans: Plans::default() }
+    }
+}
+
+impl<N> Traced<N> {
+    /// Gives what `function` would, and the note that `take_note` gave just after it was traced.
+    pub fn call<R>(
+        &self,
+        function: &Function,
+        take_note: &dyn Fn() -> Result<N>,
+        arguments: &[Array],
+        read_note: impl FnOnce(&N) -> R,
+    ) -> Result<(Vec<Value>, R)> {
+        let compiled = self.compiled(function, take_note, arguments)?;
+        let (trace, skeleton) = &compiled.extra;
+        let results = match compiled.try_run(arguments).transpose()? {
+            Some(arrays) => {
+                let mut arrays = arrays.into_iter().map(Value::Array);
+                skeleton
+                    .iter()
+                    .filter_map(|known| known.clone().or_else(|| arrays.next()))
+                    .collect()
+            }
+            None => trace.program.run(HashMap::new(), &Value::of_arrays(arguments))?,
+        };
+        Ok((results, read_note(&trace.note)))
+    }
+
+    /// The plan for some arguments, as text.
+    pub fn explain(
+        &self,
+        function: &Function,
+        take_note: &dyn Fn() -> Result<N>,
+        arguments: &[Array],
+    ) -> Result<String> {
+        Ok(self.compiled(function, take_note, arguments)?.plan.to_string())
+    }
+
+    fn compiled(
+        &self,
+        function: &Function,
+        take_note: &dyn Fn() -> Result<N>,
+        arguments: &[Array],
+    ) -> Result<Arc<Compiled<(Arc<Trace<N>>, Skeleton)>>> {
+        self.plans.get(arguments, |signature| {
+            let lower = |trace: &Arc<Trace<N>>| {
+                Compiled::new(arguments, signature, &|stand_ins| {
+                    let (arrays, skeleton) =
+                        split(trace.program.run(HashMap::new(), &Value::of_arrays(stand_ins))?);
+                    Ok((arrays, (trace.clone(), skeleton)))
+                })
+            };
+            // Whatever stops an old trace, a new one either gets past it or shows the user's line.
+            let known: Vec<_> = self
+                .traces
+                .lock()
+                .iter()
+                .filter(|trace| trace.signature.is_same_kind(signature))
+                .cloned()
+                .collect();
+            if let Some(compiled) = known.iter().find_map(|trace| lower(trace).ok()) {
+                return Ok(compiled);
+            }
+            let program = trace_whole(function, arguments)?;
+            let trace =
+                Arc::new(Trace { program, signature: signature.clone(), note: take_note()? });
+            let compiled = lower(&trace)?;
+            let mut traces = self.traces.lock();
+            traces.push_front(trace);
+            let evicted = (traces.len() > MAX_TRACES).then(|| traces.pop_back());
+            drop(traces);
+            drop(evicted);
+            Ok(compiled)
+        })
+    }
+}
+
+fn trace_whole(function: &Function, arguments: &[Array]) -> Result<Program> {
+    static TRACES: AtomicU32 = AtomicU32::new(1);
+    let traced = record_alone(arguments, &|stand_ins| {
+        let id = TRACES.fetch_add(1, Relaxed);
+        let tracer = Tracer { id, values: Vec::new(), instructions: Vec::new(), is_in_call: false };
+        Ok((
+            Vec::new(),
+            replacing(Some(tracer), || subprogram(function, &Value::of_arrays(stand_ins)))?.0,
+        ))
+    });
+    Ok(traced?.1)
+}
+
+fn split(results: Vec<Value>) -> (Vec<Array>, Skeleton) {
+    let mut arrays = Vec::new();
+    let take_array = |result| match result {
+        Value::Array(array) => {
+            arrays.push(array);
+            None
+        }
+        other => Some(other),
+    };
+    let skeleton = results.into_iter().map(take_array).collect();
+    (arrays, skeleton)
+}

@@ -1,0 +1,65 @@
+use std::{fmt, sync::Arc};
+
+use super::{FromValue, IntoValue, Value};
+use crate::{Array, Result, transform::context::Operating};
+
+type Body = dyn Fn(&[Value]) -> Result<Vec<Value>> + Send + Sync;
+
+/// A function as a value: what a transform takes from a dynamic front, or gives to it.
+#[derive(Clone)]
+pub struct Function(Arc<Body>);
+
+impl Function {
+    /// Wraps a closure.
+    pub fn new(body: impl Fn(&[Value]) -> Result<Vec<Value>> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(body))
+    }
+
+    pub(crate) fn of_arrays(
+        body: impl Fn(&[Array]) -> Result<Vec<Array>> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(move |arguments| Ok(Value::of_arrays(&body(&arrays(arguments)?)?)))
+    }
+
+    pub(crate) fn call(&self, arguments: &[Value]) -> Result<Vec<Value>> {
+        let _in_user_code = Operating::leave();
+        self.0(arguments)
+    }
+
+    pub(crate) fn on_arrays(&self, arguments: &[Array]) -> Result<Vec<Array>> {
+        arrays(&self.call(&Value::of_arrays(arguments))?)
+    }
+}
+
+fn arrays(values: &[Value]) -> Result<Vec<Array>> {
+    values.iter().map(|value| value.to_array(None)).collect()
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Function")
+    }
+}
+
+impl<'a> FromValue<'a> for &'a Function {
+    fn from_value(value: &'a mut Value) -> Result<Self> {
+        match value {
+            Value::Function(function) => Ok(function),
+            other => Err(other.is_not("a function")),
+        }
+    }
+
+    fn hint() -> String {
+        "Any".into()
+    }
+}
+
+impl IntoValue for Function {
+    fn into_value(self) -> Value {
+        Value::Function(self)
+    }
+
+    fn hint() -> String {
+        "Any".into()
+    }
+}

@@ -1,0 +1,108 @@
+"""Operators with a gradient of their own."""
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from arrax._core import Callback, ndarray
+from arrax._ops import internal
+from arrax._ops.numpy import zeros_like
+from arrax._transforms import trees
+
+
+def stop_gradient(data: Any) -> Any:
+    """An array, or nested ones, as constants: no derivative of any kind flows through them."""
+    leaves, nesting = trees.arrays(data)
+    return trees.rebuild(nesting, [leaf.detach() for leaf in leaves])
+
+
+def _attach(
+    args: tuple[Any, ...], result: Any, saved: Any, backward: Callable[[Any, Any], Any]
+) -> Any:
+    """`result` again, with `backward(saved, grad)` as the gradients of `args`."""
+    inputs, outputs, kept = trees.Mixed(args), trees.Mixed(result), trees.Mixed(saved)
+    input_arrays, saved_arrays = inputs.take(), kept.take()
+    is_array = [isinstance(leaf, ndarray) for leaf in trees.flatten(args)[0]]
+    # Only the shapes and dtypes are wanted, for gradients that are left out.
+    models = [(x.shape, x.dtype, x.device) for x in input_arrays]
+    saved_count, arg_count = len(saved_arrays), len(args)
+
+    def rule(arrays: list[ndarray]) -> list[Any]:
+        gradients = backward(kept.rebuild(arrays), outputs.rebuild(arrays[saved_count:]))
+        if arg_count == 1 and not (isinstance(gradients, tuple) and len(gradients) == 1):
+            is_wrapped = isinstance(gradients, list) and trees.count(inputs.nesting) == 1
+            gradients = gradients if is_wrapped else (gradients,)
+        leaves = trees.match(inputs.nesting, gradients, "the gradients", is_prefix=True)
+        given = [leaf for leaf, wanted in zip(leaves, is_array, strict=True) if wanted]
+        return [
+            zeros_like(0, dtype, shape=shape, device=device) if gradient is None else gradient
+            for gradient, (shape, dtype, device) in zip(given, models, strict=True)
+        ]
+
+    attached = internal.custom(Callback(rule), input_arrays, saved_arrays, outputs.take())
+    return outputs.rebuild(attached)
+
+
+class Function:
+    """An operator with its own gradient: subclass it, and call an instance.
+
+    `forward` takes arrays and returns one or several. `backward` takes a gradient for each of
+    those, and returns one for each input, or None for zero. Arrays that `backward` needs go through
+    `save_for_backward` or in attributes, and it gets them as they were. Written with arrax's
+    operators, the two work under every transform.
+    """
+
+    saved_tensors: tuple[Any, ...] = ()
+
+    def forward(self, *inputs: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} has no `forward`")
+
+    def backward(self, *output_grads: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} has no `backward`")
+
+    def save_for_backward(self, *arrays: Any) -> None:
+        """Keeps arrays for `backward`, which finds them in `saved_tensors`."""
+        self.saved_tensors = arrays
+
+    def __call__(self, *inputs: Any) -> Any:
+        # Each call has its own copy, so an instance can be called many times.
+        call = copy.copy(self)
+        result = call.forward(*inputs)
+        saved, call.__dict__ = vars(call), {}
+
+        def backward(attributes: dict[str, Any], grads: Any) -> Any:
+            restored = copy.copy(call)
+            vars(restored).update(attributes)
+            return restored.backward(*(grads if isinstance(grads, tuple | list) else [grads]))
+
+        return _attach(inputs, result, saved, backward)
+
+
+def custom(
+    forward: Callable[..., Any], backward: Callable[..., Any] | None = None
+) -> Callable[..., Any]:
+    """`forward` as an operator whose gradient is `backward(inputs, output, grad)`.
+
+    `inputs` is the tuple of positional arguments, and `grad` is nested as `output` is. `backward`
+    returns a gradient for each input, or None for zero. It may be given later, by decorating it
+    with the operator's `backward` attribute. Keyword arguments reach both functions as they are.
+    """
+    rules = [backward]
+
+    @functools.wraps(forward, updated=())
+    def operator(*args: Any, **kwargs: Any) -> Any:
+        def rule(saved: Any, grad: Any) -> Any:
+            if rules[-1] is None:
+                raise NotImplementedError(f"{operator.__name__} has no backward function")
+            return rules[-1](*saved[:2], grad, **saved[2])
+
+        result = forward(*args, **kwargs)
+        return _attach(args, result, (args, result, kwargs), rule)
+
+    def set_backward(function: Callable[..., Any]) -> Callable[..., Any]:
+        rules.append(function)
+        return function
+
+    operator.backward = set_backward  # type: ignore[attr-defined]
+    return operator

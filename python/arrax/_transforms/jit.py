@@ -1,0 +1,156 @@
+"""`jit`: sorts a call's arguments into arrays and the rest, and finds the cache for the rest."""
+
+import functools
+import inspect
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any
+
+import numpy
+
+from arrax import _core
+from arrax._core import Callback, ndarray
+from arrax._ops import internal
+from arrax._transforms import trees
+
+MAX_VARIANTS = 64
+"""The most combinations of nesting and static values for which a function keeps its traces."""
+
+
+class _Static:
+    """Keeps a container or a float from being taken apart or made an input."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class _Call:
+    """The arguments of one call."""
+
+    def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
+        self.function = function
+        self.leaves, nesting = trees.flatten(arguments)
+        self.nesting = nesting
+        self.arrays: list[ndarray] = []
+        # For each leaf, its position among the arrays or else its value. One array given twice has
+        # one position, so that the function sees it as one.
+        self.slots: list[Any] = []
+        positions: dict[int, int] = {}
+        for leaf in self.leaves:
+            if type(leaf) is float:
+                self.slots.append(len(self.arrays))
+                self.arrays.append(internal.weak(leaf))
+            elif isinstance(leaf, ndarray | numpy.ndarray | numpy.generic):
+                if id(leaf) not in positions:
+                    positions[id(leaf)] = len(self.arrays)
+                    self.arrays.append(leaf)  # type: ignore[arg-type]
+                self.slots.append(positions[id(leaf)])
+            else:
+                value = leaf.value if type(leaf) is _Static else leaf
+                self.slots.append((value, _kinds(value)))
+        self.key = nesting, tuple(self.slots)
+
+    def trace(self, arrays: list[ndarray]) -> list[Any]:
+        leaves = [arrays[slot] if isinstance(slot, int) else slot[0] for slot in self.slots]
+        arguments = trees.rebuild(self.nesting, leaves)
+        before = trees.flatten(arguments)
+        args, kwargs = arguments
+        self.output = trees.Mixed(self.function(*args, **kwargs), _varies)
+        after = trees.flatten(arguments)
+        if before[1] != after[1] or any(
+            a is not b for a, b in zip(before[0], after[0], strict=True)
+        ):
+            raise TypeError(
+                "a jitted function gets copies of its lists, dicts and dataclasses, so a change to "
+                "one would be lost; write into its arrays, or return the new values"
+            )
+        return self.output.take()
+
+
+def _varies(leaf: Any) -> bool:
+    return isinstance(leaf, ndarray | _core.Handle | numpy.ndarray)
+
+
+def _kinds(value: Any) -> Any:
+    """Tells apart what Python holds equal: 1, 1.0 and True."""
+    return tuple(map(_kinds, value)) if type(value) is tuple else type(value)
+
+
+class Jitted:
+    """A function that runs as fused kernels. `jit` makes one."""
+
+    def __init__(self, fun: Callable[..., Any], numbers: set[int], names: set[str]) -> None:
+        functools.update_wrapper(self, fun, updated=())
+        self._fun, self._static_numbers, self._static_names = fun, numbers, names
+        self._compilers: OrderedDict[Any, _core.Compiler] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if _core.is_tracing() or _core.is_detecting_nan():
+            return self._fun(*args, **kwargs)
+        call, compiler = self._prepare(args, kwargs)
+        results, output = compiler.call(Callback(call.trace), lambda: call.output, call.arrays)
+        return output.rebuild(results)
+
+    def explain(self, *args: Any, **kwargs: Any) -> str:
+        """The fused plan for these arguments, as text. Nothing is computed."""
+        call, compiler = self._prepare(args, kwargs)
+        return compiler.explain(Callback(call.trace), lambda: call.output, call.arrays)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        module = inspect.getmodule(self._fun)
+        if getattr(module, getattr(self, "__qualname__", ""), None) is self:
+            return self.__qualname__  # type: ignore[attr-defined]
+        return Jitted, (self._fun, self._static_numbers, self._static_names)
+
+    def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_Call, _core.Compiler]:
+        if self._static_numbers or self._static_names:
+            numbers = {n % max(len(args), 1) if n < 0 else n for n in self._static_numbers}
+            args = [_Static(arg) if n in numbers else arg for n, arg in enumerate(args)]
+            kwargs = {k: _Static(v) if k in self._static_names else v for k, v in kwargs.items()}
+        call = _Call(self._fun, (args, kwargs))
+        try:
+            hash(call.key)
+        except TypeError as error:
+            message = f"arguments of a jitted function are arrays, floats or hashable: {error}"
+            raise TypeError(message) from None
+        with self._lock:
+            compiler = self._compilers.pop(call.key, None) or _core.Compiler()
+            self._compilers[call.key] = compiler
+            if len(self._compilers) > MAX_VARIANTS:
+                self._compilers.popitem(last=False)
+        return call, compiler
+
+
+def jit(
+    fun: Callable[..., Any] | None = None,
+    *,
+    static_argnums: int | Sequence[int] = (),
+    static_argnames: str | Sequence[str] = (),
+) -> Any:
+    """The same function, run as fused kernels with no Python between them.
+
+    It is traced once, on arrays without data, and that trace serves every size. Arrays and floats
+    are inputs; other arguments, and those named as static, must be hashable, and each value gets
+    its own trace. Arrays that it captures are held by reference, and other Python state is read
+    once. Its writes are replayed, and it draws fresh random numbers in each call.
+    """
+    if fun is None:
+        return functools.partial(
+            jit, static_argnums=static_argnums, static_argnames=static_argnames
+        )
+    numbers = {static_argnums} if isinstance(static_argnums, int) else set(static_argnums)
+    names = {static_argnames} if isinstance(static_argnames, str) else set(static_argnames)
+    if numbers or names:
+        parameters = inspect.signature(fun).parameters.values()
+        for number, parameter in enumerate(parameters):
+            is_both = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+            if is_both and (number in numbers or parameter.name in names):
+                numbers.add(number)
+                names.add(parameter.name)
+    return Jitted(fun, numbers, names)
