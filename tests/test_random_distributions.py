@@ -4,7 +4,6 @@ import math
 
 import numpy
 import pytest
-
 from arrax import np
 
 stats = pytest.importorskip("scipy.stats")
@@ -50,7 +49,7 @@ CONTINUOUS = [
 
 DISCRETE = [
     ("integers", (-3, 14), stats.randint(-3, 14)),
-    *[("poisson", (mean,), stats.poisson(mean)) for mean in (0.1, 9.9, 10, 37.2, 256, 1e6)],
+    *[("poisson", (mean,), stats.poisson(mean)) for mean in (0.1, 9.9, 10, 37.2, 1024, 1e6)],
     *[
         ("binomial", pair, stats.binom(*pair))
         for pair in [(1, 0.3), (19, 0.5), (20, 0.5), (100, 0.87), (600, 0.4), (10**12, 3e-12)]
@@ -61,7 +60,7 @@ DISCRETE = [
     ("logseries", (0.9,), stats.logser(0.9)),
     *[
         ("hypergeometric", (good, bad, taken), stats.hypergeom(good + bad, good, taken))
-        for good, bad, taken in [(1, 1, 1), (7, 5, 9), (2, 900, 40), (900, 2, 880), (600, 900, 700)]
+        for good, bad, taken in [(1, 1, 1), (7, 5, 9), (2, 9000, 40), (900, 2, 880), (6000, 90, 70)]
     ],
     ("zipf", (1.5,), stats.zipf(1.5)),
     ("zipf", (4,), stats.zipf(4)),
@@ -167,6 +166,14 @@ def test_multinomial_and_dirichlet_marginals():
     shares = draw("dirichlet", [0.5, 2, 4])
     numpy.testing.assert_allclose(shares.sum(1), 1)
     assert_follows(shares[:, 0], stats.beta(0.5, 6))
+
+
+@pytest.mark.parametrize("method", ["svd", "eigh", "cholesky"])
+def test_multivariate_normal_projections(method):
+    mean, cov = numpy.array([1, -2, 0]), numpy.array([[4, 1, -1], [1, 2, 0.5], [-1, 0.5, 1]])
+    values = draw("multivariate_normal", mean, cov, method=method)
+    for axis in numpy.array([[1, 0, 0], [0, 1, -1], [1, -1, 2]]):
+        assert_follows(values @ axis, stats.norm(mean @ axis, math.sqrt(axis @ cov @ axis)))
 
 
 def test_every_order_is_as_likely():

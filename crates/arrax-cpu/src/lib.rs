@@ -2,7 +2,9 @@
 //!
 //! This crate sees addresses, dtypes and layouts. It knows nothing of arrays or gradients.
 
+mod correlate;
 mod driver;
+mod fourier;
 mod index;
 mod isa;
 mod linalg;
@@ -61,6 +63,11 @@ pub unsafe fn run(
         Kernel::Softmax { axis, log } => unsafe {
             softmax::softmax(axis, log, &inputs[0], &outputs[0])
         },
+
+        // SAFETY: the contract is the same.
+        Kernel::Fourier(fourier) => unsafe { fourier::run(fourier, &inputs[0], &outputs[0]) },
+        // SAFETY: the contract is the same.
+        Kernel::Correlate { lead } => unsafe { correlate::run(lead, inputs, &outputs[0]) },
 
         // SAFETY: the contract is the same.
         Kernel::Random(distribution, draw) => unsafe {

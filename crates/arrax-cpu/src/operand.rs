@@ -22,4 +22,16 @@ impl Operand<'_> {
     pub(crate) fn first(&self) -> *mut u8 {
         self.data.wrapping_add(self.layout.offset() * self.dtype.size())
     }
+
+    /// The address of the `index`th place along some axes, the fastest first, and 0 along the rest.
+    #[inline]
+    pub(crate) fn at_nth(&self, axes: impl Iterator<Item = usize>, mut index: usize) -> *mut u8 {
+        let (shape, strides) = (self.layout.shape(), self.layout.strides());
+        let mut offset = 0;
+        for axis in axes {
+            offset += (index % shape[axis]) as isize * strides[axis];
+            index /= shape[axis];
+        }
+        self.first().wrapping_offset(offset * self.dtype.size() as isize)
+    }
 }

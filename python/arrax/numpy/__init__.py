@@ -12,6 +12,7 @@ from arrax._core import ufunc as ufunc
 from arrax._ops.numpy import *
 from arrax.numpy import _absent, _members
 from arrax.numpy import exceptions as exceptions
+from arrax.numpy import fft as fft
 from arrax.numpy import lib as lib
 from arrax.numpy import linalg as linalg
 from arrax.numpy import random as random

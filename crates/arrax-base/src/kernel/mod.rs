@@ -66,6 +66,15 @@ pub enum Kernel<'a> {
         /// Whether to give the logarithm of the result.
         log: bool,
     },
+    /// The discrete Fourier transform of each lane along an axis.
+    Fourier(Fourier),
+    /// Reads `[signal, taps]`, which are not empty, and gives along the last axis the sum of
+    /// `signal[i + k - lead] * taps[k]` over each `k` for which both exist. All have the same
+    /// leading axes and one dtype: `float32`, `float64` or `int64`. The output is row-major.
+    Correlate {
+        /// How far the taps start before the signal, for the first result.
+        lead: isize,
+    },
     /// Fills the output with random numbers.
     Random(Distribution, Draw),
     /// Orders each lane along `axis`, with NaN as the greatest value.
@@ -139,6 +148,23 @@ pub struct Indexing<'a> {
     pub axes: &'a [usize],
     /// How many of the other axes come before the shape of the indices.
     pub place: usize,
+}
+
+/// A Fourier transform, in the single or double precision that the input and the output share.
+///
+/// Each lane of the input is cut short or padded with zeros to what the transform takes. A real
+/// input goes forward, to `length` frequencies or to the first `length / 2 + 1`, as the output has
+/// room. A real output is the inverse of the latter. Otherwise both have `length` complex numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fourier {
+    /// The axis to transform along. The other extents of the input and the output are equal.
+    pub axis: usize,
+    /// The number of points in the signal, at least 1.
+    pub length: usize,
+    /// Whether the exponent is positive, not negative.
+    pub inverse: bool,
+    /// The factor that the sums are multiplied by.
+    pub scale: f64,
 }
 
 /// An ordering of lanes. The output may be shorter than the input along `axis`, and then gets the

@@ -31,7 +31,8 @@ pub enum Distribution {
     /// Standard normal `float32` or `float64`, two from two words by Box and Muller. Packed.
     Normal,
     /// Reads `[first, last]` and gives each number from one to the other with equal probability.
-    /// All are `int64`, or all `uint64`.
+    /// All are `int64`, or all `uint64`. Packed, but a rejected word is followed by the element's
+    /// own from step 1 on.
     Integer,
     /// Reads `[shape]` and gives `float64`.
     Gamma {

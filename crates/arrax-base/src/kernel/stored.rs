@@ -62,6 +62,8 @@ impl From<Kernel<'_>> for StoredKernel {
             Kernel::Matmul => Kernel::Matmul,
             Kernel::Linalg(factorisation) => Kernel::Linalg(factorisation),
             Kernel::Softmax { axis, log } => Kernel::Softmax { axis, log },
+            Kernel::Fourier(fourier) => Kernel::Fourier(fourier),
+            Kernel::Correlate { lead } => Kernel::Correlate { lead },
             Kernel::Random(distribution, draw) => Kernel::Random(distribution, draw),
             Kernel::Sort(sort) => Kernel::Sort(sort),
             Kernel::SearchSorted { right } => Kernel::SearchSorted { right },

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::Float;
 
 /// Arithmetic whose best form depends on the instruction set.
-pub(super) trait Arithmetic: Simd {
+pub(crate) trait Arithmetic: Simd {
     /// Whether the processor multiplies and adds with one rounding.
     #[inline(always)]
     fn is_fused(self) -> bool {
@@ -73,7 +73,7 @@ pub(super) fn exact_sum<T: Float>(large: T, small: T) -> (T, T) {
 
 /// A small whole number plus [`Float::ROUNDER`], which leaves the number in the low bits.
 #[derive(Clone, Copy)]
-pub(super) struct Whole<T>(T);
+pub(crate) struct Whole<T>(T);
 
 impl<T: Float> Whole<T> {
     #[inline(always)]

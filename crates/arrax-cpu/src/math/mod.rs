@@ -17,6 +17,7 @@ pub(crate) mod logarithm;
 pub(crate) mod power;
 pub(crate) mod trigonometric;
 
+pub(crate) use arithmetic::Arithmetic;
 pub(crate) use exponential::exp;
 pub(crate) use float::Float;
 pub(crate) use integer::Integer;

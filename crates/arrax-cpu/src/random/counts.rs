@@ -7,12 +7,13 @@ use super::{Sampler, philox::Words};
 /// The least mean for which Hörmann's constants hold.
 const LARGE_MEAN: f64 = 10.0;
 
+static LOG_FACTORIALS: LazyLock<[f64; 1024]> =
+    LazyLock::new(|| std::array::from_fn(|count| libm::lgamma(count as f64 + 1.0)));
+
 /// The logarithm of the Poisson probability of `count`, accurate however large the two are.
 ///
 /// Binomial and hypergeometric probabilities are proportional to products of these.
 fn log_poisson(count: f64, mean: f64) -> f64 {
-    static LOG_FACTORIALS: LazyLock<[f64; 256]> =
-        LazyLock::new(|| std::array::from_fn(|count| libm::lgamma(count as f64 + 1.0)));
     if let Some(log_factorial) = LOG_FACTORIALS.get(count as usize) {
         return count * mean.ln() - mean - log_factorial;
     }
@@ -166,7 +167,13 @@ pub(super) struct Hypergeometric {
 }
 
 impl Hypergeometric {
+    /// The logarithm of the probability, less a term that does not depend on `count`.
     fn log_probability(&self, count: f64) -> f64 {
+        if self.good.max(self.bad) < LOG_FACTORIALS.len() as f64 {
+            let cells =
+                [count, self.good - count, self.taken - count, self.bad - self.taken + count];
+            return cells.iter().map(|&cell| -LOG_FACTORIALS[cell as usize]).sum();
+        }
         log_binomial(count, self.good, self.share)
             + log_binomial(self.taken - count, self.bad, self.share)
     }

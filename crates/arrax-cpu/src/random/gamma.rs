@@ -19,46 +19,49 @@ use crate::{
 /// No draw is negative.
 const REJECTED: f64 = -1.0;
 
-/// Draws the elements from `first` on. An attempt takes two blocks.
+/// Draws the elements from `first` on. Step 0 is kept for small shapes, and each later step is
+/// an attempt.
 pub(super) fn fill(draw: Draw, as_log: bool, first: usize, shapes: &[f64], output: &mut [f64]) {
-    let (mut indices, mut pending) = ([0; CHUNK], [0.0; CHUNK]);
-    let (mut normals, mut uniforms) = ([[0; 2]; CHUNK], [[0; 2]; CHUNK]);
-    let (mut found, mut spare_words) = ([0.0; CHUNK], [0; CHUNK]);
-    let (mut count, mut step) = (output.len(), 0);
-    indices[..count].iter_mut().zip(first..).for_each(|(slot, index)| *slot = index);
+    let mut indices: [usize; CHUNK] = std::array::from_fn(|at| first + at);
+    let (mut blocks, mut pending, mut found) = ([[0; 2]; CHUNK], [0.0; CHUNK], [0.0; CHUNK]);
+    let (mut count, mut step) = (output.len(), 1);
     pending[..count].copy_from_slice(shapes);
     while count > 0 {
-        philox::scattered(draw, &indices[..count], step, &mut normals);
-        philox::scattered(draw, &indices[..count], step + 1, &mut uniforms);
-        let attempts = found[..count].iter_mut().zip(&pending).zip(normals.iter().zip(&uniforms));
-        vectorized!(move simd => for ((value, &shape), (&normal, uniform)) in attempts {
-            *value = attempt(simd, shape, normal, uniform[0]);
+        philox::scattered(draw, &indices[..count], step, &mut blocks);
+        let attempts = found[..count].iter_mut().zip(&pending).zip(&blocks);
+        vectorized!(move simd => for ((value, &shape), &block) in attempts {
+            *value = attempt(simd, shape, block);
         });
         let mut left = 0;
         for at in 0..count {
-            let offset = indices[at] - first;
-            (output[offset], spare_words[offset]) = (found[at], uniforms[at][1]);
+            output[indices[at] - first] = found[at];
             (indices[left], pending[left]) = (indices[at], pending[at]);
             left += usize::from(found[at] == REJECTED);
         }
-        (count, step) = (left, step.wrapping_add(2));
+        (count, step) = (left, step.wrapping_add(1));
     }
 
-    if as_log || shapes.iter().any(|&shape| shape < 1.0) {
-        let elements = output.iter_mut().zip(shapes).zip(&spare_words);
-        vectorized!(move simd => for ((value, &shape), &word) in elements {
+    if shapes.iter().any(|&shape| shape < 1.0) {
+        philox::consecutive(draw, first, &mut blocks[..output.len()]);
+        let elements = output.iter_mut().zip(shapes).zip(&blocks);
+        vectorized!(move simd => for ((value, &shape), &[word, _]) in elements {
             // A draw for `shape + 1`, times a uniform to the power `1 / shape`, is one for `shape`.
             let shrink = if shape < 1.0 { log_normal(simd, open_unit(word)) / shape.abs() } else { 0.0 };
             *value = if as_log { log(simd, *value) + shrink } else { *value * exp(simd, shrink) };
+        });
+    } else if as_log {
+        vectorized!(move simd => for value in output {
+            *value = log(simd, *value);
         });
     }
 }
 
 /// A draw for `shape`, or for one more if that is below 1. A NaN is never rejected.
 #[inline(always)]
-fn attempt(simd: impl Simd, shape: f64, normal: Block, uniform: u64) -> f64 {
+fn attempt(simd: impl Simd, shape: f64, [length, rest]: Block) -> f64 {
     let centre = if shape < 1.0 { shape + 2.0 / 3.0 } else { shape - 1.0 / 3.0 };
-    let [x, _] = normal_pair::<f64>(simd, normal);
+    let (angle, uniform) = (rest << 32 | 1 << 31, rest | u64::from(u32::MAX));
+    let [x, _] = normal_pair::<f64>(simd, [length, angle]);
     let y = x / (3.0 * centre.sqrt());
     let cube = (1.0 + y) * (1.0 + y) * (1.0 + y);
     // This is `1 - cube + log(cube)`, without the cancellation that a large shape would magnify.

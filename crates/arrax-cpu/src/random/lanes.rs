@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use arrax_base::{Result, kernel::Draw};
 
-use super::{CHUNK, Sampler, counts::Binomial, each_element, read};
+use super::{CHUNK, Sampler, counts::Binomial, each_element, philox, read};
 use crate::{Operand, memory::Scratch};
 
 /// A shuffle of part of a population keeps only the places that it moves, if the population is
@@ -94,8 +94,9 @@ fn swaps(
     let mut others = [0; CHUNK];
     for start in (0..length).step_by(CHUNK) {
         let count = CHUNK.min(length - start);
-        each_element(draw, first + start, count, |at, words| {
-            others[at] = start + at + words.up_to((population - 1 - start - at) as u64) as usize;
+        let last = |at| (population - 1 - start - at) as u64;
+        philox::integers(draw, first + start, count, last, |at, distance| {
+            others[at] = start + at + distance as usize;
         });
         others[..count].iter().zip(start..).for_each(|(&other, place)| swap(place, other));
     }

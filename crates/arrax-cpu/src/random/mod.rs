@@ -22,6 +22,9 @@ use crate::{Operand, driver::work};
 /// How many blocks are made at a time.
 const CHUNK: usize = 128;
 
+/// The [work] of one draw from a [`Sampler`].
+const SAMPLER_WORK: usize = 2000;
+
 /// # Safety
 ///
 /// As for [`crate::run`].
@@ -36,22 +39,13 @@ pub(crate) unsafe fn run(
     }
     let shape = output.layout.shape();
     let length = shape.last().copied().unwrap_or(1);
-    let packed_work =
-        output.dtype.size() * if distribution == Distribution::Normal { 16 } else { 8 };
     // SAFETY: the caller vouches for the operands, whose dtypes the distribution decides.
     unsafe {
         match distribution {
             Distribution::Uniform | Distribution::OpenUniform | Distribution::Normal => {
-                if output.dtype == DType::Float32 {
-                    share(output, CHUNK, packed_work, &|first, part| {
-                        packed::fill::<f32>(distribution, draw, first, part);
-                        Ok(())
-                    })
-                } else {
-                    share(output, CHUNK, packed_work, &|first, part| {
-                        packed::fill::<f64>(distribution, draw, first, part);
-                        Ok(())
-                    })
+                match output.dtype {
+                    DType::Float32 => packed::run::<f32>(distribution, draw, output),
+                    _ => packed::run::<f64>(distribution, draw, output),
                 }
             }
             Distribution::Gamma { log } => share(output, CHUNK, 600, &|first, part| {
@@ -64,13 +58,24 @@ pub(crate) unsafe fn run(
                 }
                 Ok(())
             }),
-            Distribution::Integer => sample::<2, Integer>(draw, inputs, output),
+            Distribution::Integer => share(output, CHUNK, 150, &|first, part| {
+                let (mut lows, mut highs) = ([0; CHUNK], [0; CHUNK]);
+                for (part, first) in part.chunks_mut(CHUNK).zip((first..).step_by(CHUNK)) {
+                    read(&inputs[0], shape, first, &mut lows[..part.len()]);
+                    read(&inputs[1], shape, first, &mut highs[..part.len()]);
+                    let span = |at: usize| highs[at].wrapping_sub(lows[at]);
+                    philox::integers(draw, first, part.len(), span, |at, offset| {
+                        part[at].write(lows[at].wrapping_add(offset));
+                    });
+                }
+                Ok(())
+            }),
             Distribution::VonMises => sample::<1, VonMises>(draw, inputs, output),
             Distribution::Poisson => sample::<1, Poisson>(draw, inputs, output),
             Distribution::Binomial => sample::<2, Binomial>(draw, inputs, output),
             Distribution::Hypergeometric => sample::<3, Hypergeometric>(draw, inputs, output),
             Distribution::Zipf => sample::<1, Zipf>(draw, inputs, output),
-            Distribution::Multinomial => share(output, length, Binomial::WORK, &|first, part| {
+            Distribution::Multinomial => share(output, length, SAMPLER_WORK, &|first, part| {
                 lanes::multinomial(draw, inputs, shape, first, part);
                 Ok(())
             }),
@@ -145,9 +150,6 @@ fn each_element(draw: Draw, first: usize, count: usize, mut visit: impl FnMut(us
 
 /// A distribution of `N` parameters that is drawn from one element at a time. Both are raw bits.
 trait Sampler<const N: usize> {
-    /// The [work] of one draw.
-    const WORK: usize = 2000;
-
     /// Works out what depends on the parameters alone.
     fn new(parameters: [u64; N]) -> Self;
 
@@ -183,26 +185,7 @@ unsafe fn sample<const N: usize, S: Sampler<N>>(
         Ok(())
     };
     // SAFETY: the caller vouches for the output.
-    unsafe { share(output, CHUNK, S::WORK, &fill) }
-}
-
-struct Integer {
-    first: u64,
-    span: u64,
-}
-
-impl Sampler<2> for Integer {
-    const WORK: usize = 150;
-
-    #[inline(always)]
-    fn new([first, last]: [u64; 2]) -> Self {
-        Self { first, span: last.wrapping_sub(first) }
-    }
-
-    #[inline(always)]
-    fn draw(&self, words: &mut Words) -> u64 {
-        self.first.wrapping_add(words.up_to(self.span))
-    }
+    unsafe { share(output, CHUNK, SAMPLER_WORK, &fill) }
 }
 
 /// Best and Fisher's rejection from a wrapped Cauchy distribution, written in the tangent of half

@@ -2,11 +2,15 @@
 
 use std::mem::MaybeUninit;
 
-use arrax_base::kernel::{Distribution, Draw};
+use arrax_base::{
+    Result,
+    kernel::{Distribution, Draw},
+};
 use fearless_simd::Simd;
 
-use super::{CHUNK, philox};
+use super::{CHUNK, philox, share};
 use crate::{
+    Operand,
     isa::vectorized,
     math::{Float, logarithm::log_normal, trigonometric::sin_cos_of_turns},
 };
@@ -51,8 +55,26 @@ pub(super) fn normal_pair<T: Packed>(simd: impl Simd, [length, angle]: [T::Word;
     [radius * cos, radius * sin]
 }
 
+/// # Safety
+///
+/// As for [`share`].
+pub(super) unsafe fn run<T: Packed>(
+    distribution: Distribution,
+    draw: Draw,
+    output: &Operand<'_>,
+) -> Result<()> {
+    let work = size_of::<T>() * if distribution == Distribution::Normal { 24 } else { 12 };
+    // SAFETY: the contract is the same.
+    unsafe {
+        share(output, CHUNK, work, &|first, part| {
+            fill::<T>(distribution, draw, first, part);
+            Ok(())
+        })
+    }
+}
+
 /// Fills the elements from `first` on, which is a multiple of [`CHUNK`].
-pub(super) fn fill<T: Packed>(
+fn fill<T: Packed>(
     distribution: Distribution,
     draw: Draw,
     first: usize,

@@ -2,6 +2,7 @@
 
 use arrax_base::kernel::Draw;
 
+use super::CHUNK;
 use crate::isa::vectorized;
 
 /// 128 random bits, the low half first.
@@ -79,19 +80,45 @@ impl Words {
     pub(super) fn unit(&mut self) -> f64 {
         open_unit(self.next())
     }
+}
 
-    /// An integer from 0 to `last`, by Lemire's multiplication with rejection, which has no bias.
-    #[inline(always)]
-    pub(super) fn up_to(&mut self, last: u64) -> u64 {
-        let Some(count) = last.checked_add(1) else { return self.next() };
-        loop {
-            let product = u128::from(self.next()) * u128::from(count);
-            let fraction = product as u64;
-            if fraction >= count || fraction >= count.wrapping_neg() % count {
-                return (product >> 64) as u64;
-            }
-        }
+/// Visits up to [`CHUNK`] elements from `first` on, each with an integer from 0 to its `last`.
+///
+/// This is Lemire's multiplication with rejection, which has no bias. The first word is packed.
+#[inline(always)]
+pub(super) fn integers(
+    draw: Draw,
+    first: usize,
+    count: usize,
+    last: impl Fn(usize) -> u64,
+    mut visit: impl FnMut(usize, u64),
+) {
+    let mut blocks = [[0; 2]; CHUNK / 2 + 1];
+    consecutive(draw, first / 2, &mut blocks[..(first % 2 + count).div_ceil(2)]);
+    for (at, &word) in blocks.as_flattened()[first % 2..][..count].iter().enumerate() {
+        let (last, product) = (last(at), scaled(word, last(at)));
+        let is_fair = product as u64 > last;
+        visit(
+            at,
+            if is_fair { (product >> 64) as u64 } else { settle(draw, first + at, word, last) },
+        );
     }
+}
+
+#[inline(always)]
+fn scaled(word: u64, last: u64) -> u128 {
+    u128::from(word) * u128::from(last) + u128::from(word)
+}
+
+/// Replaces a word for as long as it is one of those that would favour some integers.
+#[cold]
+fn settle(draw: Draw, index: usize, mut word: u64, last: u64) -> u64 {
+    let surplus = last.checked_add(1).map_or(0, |count| count.wrapping_neg() % count);
+    let mut words = Words { draw, index, block: [0; 2], used: 2 };
+    while (scaled(word, last) as u64) < surplus {
+        word = words.next();
+    }
+    (scaled(word, last) >> 64) as u64
 }
 
 #[inline(never)]

@@ -158,6 +158,7 @@ impl Array {
 fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usize {
     match kernel {
         Kernel::Reduce(reduce) => reduce.shape.iter().product(),
+        Kernel::Correlate { .. } => outputs[0].size().saturating_mul(inputs[1].size() / 16),
         Kernel::Linalg(_) => inputs[0].size().saturating_mul(16),
         Kernel::Pipeline(_) => LARGE_WORK,
         Kernel::Matmul => {

@@ -10,6 +10,8 @@ mod calculus;
 
 mod convert;
 
+mod correlate;
+
 mod create;
 
 mod diagonals;
@@ -19,6 +21,8 @@ mod edit;
 mod einsum;
 
 pub(crate) mod elementwise;
+
+pub mod fft;
 
 mod grids;
 
@@ -77,7 +81,11 @@ mod unique;
 
 pub use calculus::*;
 
+mod windows;
+
 pub use convert::*;
+
+pub use correlate::*;
 
 pub use create::*;
 
@@ -126,6 +134,8 @@ pub use statistics::*;
 pub use unique::*;
 
 pub use vector::*;
+
+pub use windows::*;
 
 use arrax_base::Tuple;
 

@@ -16,6 +16,7 @@ _global = RandomState(Stream(is_global=True))
 bytes = _global.bytes
 choice = _global.choice  # type: ignore[assignment]
 get_state = _global.get_state
+multivariate_normal = _global.multivariate_normal  # type: ignore[assignment]
 permutation = _global.permutation  # type: ignore[assignment]
 seed = _global.seed
 set_state = _global.set_state

@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import warnings
 from collections.abc import Callable, Mapping, MutableSequence
 from typing import Any, Generic, Self, TypeVar, cast
 
@@ -121,6 +122,32 @@ class Samplers:
             return ops.choice(a, size, replace, p, axis, shuffle, device, self._stream)
         chosen = ops.choice(items.shape[axis], size, replace, p, 0, shuffle, device, self._stream)
         return items.take(numpy.asarray(chosen), axis)
+
+    def multivariate_normal(
+        self,
+        mean: ArrayLike,
+        cov: ArrayLike,
+        size: Any = None,
+        check_valid: str = "warn",
+        tol: float = 1e-8,
+        **options: Any,
+    ) -> ndarray:
+        """Normal vectors with this `mean` and the covariance matrix `cov`, along a last axis.
+
+        `check_valid` is "warn", "raise" or "ignore", for a `cov` that is further than `tol` from
+        symmetric and positive semidefinite. The `options` are `method`, `dtype` and `device`.
+        """
+        options |= {"tol": tol, "generator": self._stream}
+        draw: Any = functools.partial(ops.multivariate_normal, mean, cov, size, **options)
+        try:
+            return cast(ndarray, draw("raise" if check_valid == "warn" else check_valid))
+        except ValueError as fault:
+            if check_valid != "warn":
+                raise
+            complaint = str(fault)
+        drawn: ndarray = draw("ignore")
+        warnings.warn(complaint, RuntimeWarning, stacklevel=2)
+        return drawn
 
     def permutation(self, x: ArrayLike, axis: int = 0, *, device: str | None = None) -> Any:
         """The items of `x` along `axis` in a random order, or the integers below `x`."""

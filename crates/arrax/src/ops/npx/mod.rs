@@ -14,6 +14,8 @@ mod scatter;
 
 mod softmax;
 
+mod spectral;
+
 mod topk;
 
 pub use activation::*;
@@ -29,6 +31,8 @@ pub use masks::*;
 pub use scatter::*;
 
 pub use softmax::*;
+
+pub use spectral::*;
 
 pub use topk::*;
 

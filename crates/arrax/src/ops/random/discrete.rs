@@ -4,7 +4,7 @@ use arrax_base::kernel::{Distribution, Unary};
 
 use super::{
     Generator, Size,
-    request::{COUNT, Domain, PROBABILITY, Request, result_dtype, samplers},
+    request::{COUNT, Domain, PROBABILITY, Request, extremes, result_dtype, samplers},
 };
 use crate::{
     Array, DType, Device, Operand, Result, Scalar, ensure, error, op,
@@ -100,12 +100,9 @@ fn check_bound(name: &str, bound: &Operand<'_>, less: i128, dtype: DType) -> Res
     };
     match bound {
         Operand::Scalar(value) => check(*value),
-        Operand::Array(array) => match array.all_members().filter(|values| values.size() > 0) {
-            Some(values) => {
-                check(values.min(..)?.to_scalar()?).and(check(values.max(..)?.to_scalar()?))
-            }
-            None => Ok(()),
-        },
+        Operand::Array(array) => {
+            extremes(array)?.map_or(Ok(()), |(_, ends)| ends.into_iter().try_for_each(check))
+        }
     }
 }
 

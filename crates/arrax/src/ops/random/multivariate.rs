@@ -5,9 +5,12 @@ use arrax_base::{Tuple, kernel::Distribution};
 use super::{
     Generator, Size,
     discrete::count,
-    request::{COUNT, Domain, NON_NEGATIVE, PROBABILITY, Request, result_dtype},
+    request::{COUNT, Domain, NON_NEGATIVE, PROBABILITY, REAL, Request, result_dtype},
 };
-use crate::{Array, DType, Device, Operand, Result, ensure, npx, op};
+use crate::{
+    Array, DType, Device, Operand, Result, bail, ensure, linalg, matmul, npx, op,
+    ops::elementwise::map, table::keywords,
+};
 
 /// How far probabilities of this dtype may miss a sum of 1 through rounding.
 pub(super) fn rounding_allowance(dtype: DType) -> f64 {
@@ -28,7 +31,7 @@ fn vector_request<'a>(
     generator: Option<&'a Generator>,
 ) -> Result<Request<'a>> {
     let Some((&length, leading)) = vectors.shape().split_last() else {
-        crate::bail!(Value, "expected a vector of parameters, not a single number");
+        bail!(Value, "expected a vector of parameters, not a single number");
     };
     let mut shape = size.resolve([leading, other])?;
     shape.push(length);
@@ -80,4 +83,81 @@ pub fn dirichlet(
         Domain("above 0", |x| x != 0.0).check("max(alpha)", &alpha.max(-1)?.into())?;
     }
     request.finish(npx::softmax(&request.log_gamma(&alpha.into())?, -1)?, None)
+}
+
+keywords! {
+    /// What becomes of a covariance that is not symmetric and positive semidefinite.
+    pub enum Validation {
+        /// It is an error.
+        Raise = "raise",
+        /// Its lower triangle is used, with the magnitudes of the eigenvalues.
+        Ignore = "ignore",
+    }
+}
+
+keywords! {
+    /// How to find a square root of a covariance.
+    pub enum CovarianceRoot {
+        /// From its singular values, which are those of [`Self::Eigh`].
+        Svd = "svd",
+        /// From its eigenvalues.
+        Eigh = "eigh",
+        /// The triangular one, which is fastest but needs a definite matrix.
+        Cholesky = "cholesky",
+    }
+}
+
+/// Normal vectors with this `mean` and the covariance matrix `cov`.
+///
+/// `tol` is how far `cov` may be from symmetric and positive semidefinite, beyond rounding.
+#[op]
+pub fn multivariate_normal(
+    mean: &Array,
+    cov: &Array,
+    #[default] size: Size,
+    #[option(Validation::Raise)] check_valid: Validation,
+    #[option(1e-8)] tol: f64,
+    #[option(CovarianceRoot::Svd)] method: CovarianceRoot,
+    #[option] dtype: Option<DType>,
+    #[option] device: Option<Device>,
+    #[option] generator: Option<&Generator>,
+) -> Result<Array> {
+    ensure!(
+        mean.ndim() == 1 && cov.shape() == [mean.size(); 2],
+        Value,
+        "expected a vector and a square matrix as wide, not shapes {} and {}",
+        Tuple(mean.shape()),
+        Tuple(cov.shape())
+    );
+    REAL.check("mean", &mean.into()).and(REAL.check("cov", &cov.into()))?;
+    let dtype = result_dtype(DType::Float64, dtype)?;
+    let request = vector_request(mean, &[], &size, dtype, device, generator)?;
+    let cov = request.input(&cov.into(), DType::Float64)?;
+    let root = if method == CovarianceRoot::Cholesky {
+        linalg::cholesky(&cov)?
+    } else {
+        // The symmetric root does not depend on the signs that the eigenvectors come with.
+        let linalg::Eigh { eigenvalues, eigenvectors } = linalg::eigh(&cov)?;
+        let scaled =
+            map([&eigenvectors, &eigenvalues], DType::Float64, |[v, w]| v * w.abs().norm_root())?;
+        matmul(&scaled, &eigenvectors.t())?
+    };
+    if check_valid == Validation::Raise && cov.size() > 0 {
+        let (square, scale) = (matmul(&root, &root.t())?, crate::absolute(&cov)?.max(..)?);
+        let rounding = 16.0 * f64::EPSILON * mean.size() as f64;
+        let is_off = map([&square, &cov, &scale], DType::Bool, |[square, cov, scale]| {
+            !(square - cov).abs().le((cov.abs() + 1) * tol + scale * rounding)
+        })?;
+        if let Some(is_off) = is_off.all_members() {
+            let is_valid = !is_off.any(..)?.item::<bool>()?;
+            ensure!(
+                is_valid,
+                Value,
+                "`cov` is not symmetric and positive semidefinite, within {tol}"
+            );
+        }
+    }
+    let noise = request.normal()?;
+    let draws = matmul(&noise, &root.t().cast(noise.dtype())?)?;
+    request.finish(request.shaped(draws, [&mean.into()], |offset, [mean]| offset + mean)?, None)
 }

@@ -72,7 +72,7 @@ impl Size {
     }
 }
 
-/// The values that a parameter may have. As in NumPy, a NaN mostly passes and gives NaN.
+/// The interval that a parameter must lie in. As in NumPy, a NaN mostly passes and gives NaN.
 #[derive(Clone, Copy)]
 pub(super) struct Domain(pub &'static str, pub fn(f64) -> bool);
 
@@ -93,10 +93,13 @@ impl Domain {
         match parameter {
             Operand::Scalar(value) => check(value.to_f64()),
             Operand::Array(_) if description.is_empty() => Ok(()),
-            Operand::Array(array) => match array.all_members() {
-                Some(values) => values.to_vec()?.into_iter().try_for_each(check),
-                None => Ok(()),
-            },
+            Operand::Array(array) => {
+                let Some((values, [least, greatest])) = extremes(array)? else { return Ok(()) };
+                if least.to_f64().is_nan() {
+                    return values.to_vec()?.into_iter().try_for_each(check);
+                }
+                check(least.to_f64()).and(check(greatest.to_f64()))
+            }
         }
     }
 
@@ -109,6 +112,13 @@ impl Domain {
         let [a, b] = pair.map(|operand| formula.operand(operand, DType::Float64));
         self.check(name, &formula.evaluate(a? - b?)?.into())
     }
+}
+
+/// The values that an array stands for with the least and the greatest, if it has any.
+pub(super) fn extremes(array: &Array) -> Result<Option<(Array, [Scalar; 2])>> {
+    let Some(values) = array.all_members().filter(|all| all.size() > 0) else { return Ok(None) };
+    let ends = [values.min(..)?.to_scalar()?, values.max(..)?.to_scalar()?];
+    Ok(Some((values, ends)))
 }
 
 /// An array that is to be drawn.
@@ -226,10 +236,9 @@ impl<'a> Request<'a> {
             return deliver(draws, out);
         }
         if self.dtype.is_integer()
-            && draws.size() > 0
-            && let Some(counts) = draws.all_members()
+            && let Some((_, [_, greatest])) = extremes(&draws)?
         {
-            Scalar::Int(counts.max(..)?.to_scalar()?.to_i128()).check_fits(self.dtype)?;
+            Scalar::Int(greatest.to_i128()).check_fits(self.dtype)?;
         }
         deliver(draws.cast(self.dtype)?, out)
     }
