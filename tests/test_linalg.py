@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import arrax
 import numpy
 import pytest
 from arrax import autograd, np
@@ -202,6 +203,12 @@ def test_gradients_that_exist_where_values_repeat():
 def test_a_derivative_that_does_not_exist_is_an_error(function):
     with pytest.raises(RuntimeError, match="no derivative"):
         gradient(lambda a: function(a).sum(), [[1.0, 2], [3, 5], [7, 1]])
+
+
+def test_only_the_spare_vectors_have_no_tangent():
+    a = np.array([[1.0, 2], [3, 5], [7, 1]])
+    _, tangent = arrax.jvp(lambda a: la.svd(a).U, (a,), (np.ones_like(a),))
+    check(np.isnan(tangent), [[False, False, True]] * 3, "bool")
 
 
 def test_a_stack_too_large_for_memory_is_an_error():

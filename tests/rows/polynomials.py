@@ -34,7 +34,9 @@ ROWS = [
     polynomial("poly, matrix", lambda np, a: np.poly(a), (5, 5), ulps=500, static=False),
     polynomial("roots", lambda np, p: power_sums(np, np.roots(p)), (6,), ulps=500, static=False),
     fit("polyfit", lambda np, x, y: np.polyfit(x, y, 2), (9,)),
-    fit("polyfit, full", lambda np, x, y: np.polyfit(x, y, 2, 1e-9, True)[:4], (9, 2)),
+    fit(
+        "polyfit, full", lambda np, x, y: np.polyfit(x, y, 2, 1e-9, True)[:4], (9, 2), static=False
+    ),
     fit("polyfit, cov", lambda np, x, y, w: np.polyfit(x, y, 2, w=w, cov=True), (9, 2), (9,)),
     fit("polyfit, unscaled", lambda np, x, y: np.polyfit(x, y, 1, cov="unscaled"), (9,)),
 ]

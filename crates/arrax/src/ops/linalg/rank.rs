@@ -118,8 +118,9 @@ pub fn pinv(
 /// The shortest `x` that minimises the norm of `a @ x - b`, for one matrix and one or several
 /// right-hand sides. After it come the squared residuals, the rank and the singular values.
 ///
-/// The residuals are empty unless `a` is taller than wide and has full rank. Singular values up to
-/// `rcond` times the largest count as zero; by default that is epsilon times the longer side.
+/// The residuals are empty unless `a` is taller than wide and has full rank, which a trace takes
+/// for granted. Singular values up to `rcond` times the largest count as zero; by default that is
+/// epsilon times the longer side.
 #[op]
 pub fn lstsq(
     a: &Array,

@@ -11,7 +11,10 @@ mod systems;
 use arrax_base::kernel::Linalg;
 use smallvec::smallvec;
 
-use super::primitive::{Routine, Vectors};
+use super::{
+    matrices::{extents, first_columns, first_rows},
+    primitive::{Routine, Vectors},
+};
 use crate::{
     Array, Result,
     autodiff::{Backward, Pullback, Tangents},
@@ -55,9 +58,6 @@ pub(super) fn pushforward(routine: Routine, call: &Tangents<'_>) -> Result<Outpu
     let Some(da) = call.tangents[0].as_ref().filter(|_| call.inputs.len() == 1) else {
         return Ok(smallvec![Some(systems::solve_tangent(routine.kind, call)?)]);
     };
-    if completed_basis(routine, a.shape()).is_some() {
-        return Err(no_rule_for_completed_basis(routine));
-    }
     let output = |at: usize| Ok(call.outputs[at].clone());
     let factors = || reduced_factors(routine, a.shape(), || Ok(a.clone()), output);
     let of_vectors = routine.vectors != Vectors::None;
@@ -71,10 +71,21 @@ pub(super) fn pushforward(routine: Routine, call: &Tangents<'_>) -> Result<Outpu
         Linalg::Eig => spectral::eig_tangents(&factors()?, da, of_vectors)?,
         _ => return Err(no_rule_for_reflectors()),
     };
-    // A tangent is written to along with its output, so it cannot be a view.
-    let owned =
-        |tangent: Array| if tangent.base().is_some() { tangent.copy() } else { Ok(tangent) };
-    tangents.into_iter().take(call.outputs.len()).map(|x| owned(x).map(Some)).collect()
+    let basis = completed_basis(routine, a.shape());
+    let pairs = tangents.into_iter().zip(call.outputs).enumerate();
+    // Nothing says yet if the spare vectors will be used, so they get NaN and not an error.
+    let filler = |at| if basis == Some(at) { f64::NAN } else { 0.0 };
+    pairs.map(|(at, (tangent, output))| fitted(tangent, output, filler(at)).map(Some)).collect()
+}
+
+/// A tangent in memory of its own, padded from the reduced shape to that of its output.
+fn fitted(tangent: Array, output: &Array, filler: f64) -> Result<Array> {
+    if tangent.shape() == output.shape() {
+        return if tangent.base().is_some() { tangent.copy() } else { Ok(tangent) };
+    }
+    let (whole, (rows, columns)) = (crate::full_like(output, filler)?, extents(&tangent)?);
+    first_columns(&first_rows(&whole, rows), columns).assign(tangent)?;
+    Ok(whole)
 }
 
 /// The output with vectors that only complete a basis, and so are no function of the matrix.
