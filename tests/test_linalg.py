@@ -152,8 +152,8 @@ def test_nearly_dependent_columns_keep_their_singular_value():
     check(la.svdvals(a), numpy.linalg.svdvals(a), rtol=1e-2)
 
 
-def test_eigenvalues_are_real_where_all_can_be():
-    check(np.sort(la.eigvals([[2, 1], [1, 2]]), -1), [1, 3], rtol=1e-15)
+def test_eigenvalues_are_always_complex():
+    check(np.sort(la.eigvals([[2, 1], [1, 2]]), -1), [1, 3], "complex128", rtol=1e-15)
     turn = np.array([[0, -1], [1, 0]], "float32")
     check(la.eigvals(turn), [1j, -1j], "complex64")
 

@@ -173,7 +173,9 @@ pub fn roots(p: &Array) -> Result<Array> {
     let p = p.cast(p.dtype().quotient())?;
     let companion = crate::eye_with(degree, p.dtype()).k(-1).device(p.device()).run()?;
     companion.select(0, 0).assign(((-p.narrow(0, first + 1, degree))? / p.select(0, first))?)?;
-    padded(&linalg::eigvals(&companion)?, 0, at_zero)
+    let roots = linalg::eigvals(&companion)?;
+    let is_real = !p.dtype().is_complex() && !crate::imag(&roots)?.any(..)?.item::<bool>()?;
+    padded(&if is_real { crate::real(&roots)?.copy()? } else { roots }, 0, at_zero)
 }
 
 /// Whether [`polyfit`] gives the covariance of the coefficients.

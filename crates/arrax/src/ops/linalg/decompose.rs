@@ -7,9 +7,8 @@ use super::{
     primitive::{Routine, Vectors},
 };
 use crate::{
-    Array, Result, imag, op,
+    Array, Result, op,
     ops::elementwise::map,
-    real,
     table::{IntoValue, Value, keywords, record},
     take_along_axis,
 };
@@ -233,8 +232,8 @@ record! {
 
 /// The eigenvalues of square matrices, in no particular order, and right eigenvectors as columns.
 ///
-/// The results are real if `a` and all its eigenvalues are. Where the values cannot be seen, as
-/// in a trace, they are complex.
+/// The results are always complex, as the Array API standard has them; NumPy 2.4 makes them real
+/// if all eigenvalues are. [`eigh`] gives real results for symmetric matrices.
 #[op]
 pub fn eig(a: &Array) -> Result<Eig> {
     let [eigenvalues, eigenvectors] = general_eigen(a, Vectors::Full)?;
@@ -250,12 +249,8 @@ pub fn eigvals(a: &Array) -> Result<Array> {
 fn general_eigen<const N: usize>(a: &Array, vectors: Vectors) -> Result<[Array; N]> {
     let precision = order(a).and(Precision::of(&[a]))?;
     let mut results: [Array; N] = Routine::run(Linalg::Eig, vectors, &precision.widen(a)?)?;
-    let is_real = match results[0].all_members().filter(|_| !a.dtype().is_complex()) {
-        Some(values) => !imag(&values)?.any(..)?.item::<bool>()?,
-        None => false,
-    };
     for result in &mut results {
-        *result = precision.round(&if is_real { real(result)?.copy()? } else { result.clone() })?;
+        *result = precision.round(result)?;
     }
     Ok(results)
 }
