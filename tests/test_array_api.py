@@ -34,6 +34,7 @@ def test_inspection():
 
 def test_where_the_standard_differs_from_numpy():
     assert not np.signbit(np.expm1(complex(-0.0, 0.0)).real)
+    assert not np.eye(2, k=-(10**30)).any()
     assert type(np.finfo(np.float32).eps) is float
 
 

@@ -274,6 +274,17 @@ impl std::ops::Deref for Ints {
     }
 }
 
+/// How far a diagonal lies above the main one. All that are past the matrix are alike, so a dynamic
+/// front may give any integer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Offset(pub isize);
+
+impl From<isize> for Offset {
+    fn from(offset: isize) -> Self {
+        Self(offset)
+    }
+}
+
 /// One axis, several, or `..` for all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Axes(pub Option<Ints>);

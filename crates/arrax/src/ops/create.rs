@@ -4,7 +4,7 @@ use arrax_base::{Shape, layout::broadcast_into};
 
 use super::elementwise::Formula;
 use crate::{
-    Array, DType, Data, Device, Ints, Operand, Order, Result, Results, Scalar,
+    Array, DType, Data, Device, Ints, Offset, Operand, Order, Result, Results, Scalar,
     array::{Meta, normalize_axis},
     ensure, op,
 };
@@ -117,13 +117,13 @@ pub fn full_like(
 pub fn eye(
     N: usize,
     #[option] M: Option<usize>,
-    #[option(0_isize)] k: isize,
+    #[option(0_isize)] k: Offset,
     #[default] dtype: Option<DType>,
     #[option(Order::C)] order: Order,
     #[option] device: Option<Device>,
 ) -> Result<Array> {
     let matrix = Array::zeroed(describe(&[N, M.unwrap_or(N)].into(), dtype, order, device)?)?;
-    matrix.diagonal_view(k, 0, 1).fill(1)?;
+    matrix.diagonal_view(k.0, 0, 1).fill(1)?;
     Ok(matrix)
 }
 

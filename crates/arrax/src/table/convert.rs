@@ -3,7 +3,7 @@
 use super::Value;
 use crate::{
     Array, Arrays, Axes, Axis, Bound, Casting, DType, Data, Destination, Device, Error, Ints,
-    Operand, Result, Results, Scalar, Slice, bail, ensure, error,
+    Offset, Operand, Result, Results, Scalar, Slice, bail, ensure, error,
 };
 
 /// A type that an operator can take.
@@ -98,6 +98,10 @@ from_values! {
     i64: "int" = |value| integer(value);
     usize: "int" = |value| integer(value);
     u64: "int" = |value| integer(value);
+    Offset: "int" = |value| match value {
+        Value::Scalar(far @ (Scalar::Int(_) | Scalar::Huge(_))) => Ok(Self(far.to_i128().try_into().unwrap_or(isize::MAX))),
+        other => integer(other).map(Self),
+    };
     Ints: "int | Sequence[int]" = |value| match value {
         Value::List(items) | Value::Tuple(items) => items.iter_mut().map(integer).collect::<Result<_>>().map(Self),
         Value::Array(array) if array.ndim() == 1 && array.dtype().is_integer() => {
