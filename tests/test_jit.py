@@ -279,6 +279,28 @@ def test_values_are_checked_in_every_call():
             function(np.ones((1, 3)), arr([7], "int64"))
 
 
+@pytest.mark.parametrize(
+    ("function", "bad", "message"),
+    [
+        (lambda x: np.geomspace(x, 8, 3), [0.0, 1.0], "cannot include zero"),
+        (lambda x: np.asarray_chkfinite(x), [np.inf, 1.0], "NaN or an infinity"),
+        (lambda x: np.nanargmax(x), [np.nan, np.nan], "nothing but NaN"),
+        (lambda x: np.quantile(np.ones(3), x), [0.5, 1.5], r"from 0 to 1, not .*1\.5"),
+        (lambda x: np.histogram(np.ones(3), x)[0], [2.0, 1.0], r"edges .*2.*1.* fall"),
+        (lambda x: np.cov(np.eye(2), aweights=x), [-1.0, 1.0], "cannot be negative"),
+        (lambda x: np.random.normal(0, x), [1.0, -2.0], "at least 0, not -2"),
+        (lambda x: np.random.randint(0, (x * 4).astype(int)), [0.0, 1.0], "no integer"),
+        (lambda x: np.random.choice(2, 3, p=x), [0.5, 0.75], "add up to 1.25"),
+    ],
+)
+def test_arguments_are_checked_in_every_call(function, bad, message):
+    jitted = arrax.jit(function)
+    jitted(np.array([0.25, 0.75]))
+    for form in (function, jitted):
+        with pytest.raises(ValueError, match=message):
+            form(np.array(bad))
+
+
 def test_threads_share_a_jitted_function():
     jitted, wrong = arrax.jit(arrax.grad(lambda x: (x * x).sum())), []
 

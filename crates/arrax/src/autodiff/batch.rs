@@ -9,7 +9,7 @@ use super::{
     level::{self, Level},
 };
 use crate::{
-    Array, Device, Result,
+    Array, Device, Error, Result,
     array::Meta,
     dispatch::{Operation, Outputs, Write},
     ensure,
@@ -117,8 +117,8 @@ pub(crate) fn write(
 }
 
 impl Array {
-    /// The values of every member of every batch that the array stands for, to check them all at
-    /// once. `None` if there are no values yet, or will be none.
+    /// The values of every member of every batch that the array stands for, for work that they steer.
+    /// `None` if there are no values yet, or will be none, so checks use [`Self::check_values`].
     pub(crate) fn all_members(&self) -> Option<Self> {
         Some(self.members()).filter(|all| all.device() != Device::Meta && !recorder::is_active())
     }
@@ -134,15 +134,33 @@ impl Array {
         &self,
         check: impl Fn(&Self) -> Result<()> + Send + Sync + 'static,
     ) -> Result<()> {
-        match self.members() {
-            all if all.device() == Device::Meta => Ok(()),
-            all if recorder::is_active() => recorder::defer(
-                "check values".into(),
-                &[all],
-                &[],
-                std::sync::Arc::new(move |inputs, _| check(&inputs[0])),
-            ),
-            all => check(&all),
-        }
+        check_now_or_later(&[self.members()], move |all| check(&all[0]))
+    }
+
+    /// Checks that a mask is true nowhere. `describe` makes the error, and may show `evidence`.
+    pub(crate) fn forbid<const N: usize>(
+        &self,
+        evidence: [&Self; N],
+        describe: impl Fn([&Self; N]) -> Error + Send + Sync + 'static,
+    ) -> Result<()> {
+        let arrays: Vec<_> = [self].into_iter().chain(evidence).map(Self::members).collect();
+        check_now_or_later(&arrays, move |all| match all[0].any(..)?.item()? {
+            true => Err(describe(std::array::from_fn(|i| &all[i + 1]))),
+            false => Ok(()),
+        })
+    }
+}
+
+fn check_now_or_later(
+    arrays: &[Array],
+    check: impl Fn(&[Array]) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
+    if arrays.iter().any(|array| array.device() == Device::Meta) {
+        Ok(())
+    } else if recorder::is_active() {
+        let action = std::sync::Arc::new(move |inputs: &[Array], _: &[Array]| check(inputs));
+        recorder::defer("check values".into(), arrays, &[], action)
+    } else {
+        check(arrays)
     }
 }

@@ -171,7 +171,7 @@ fn steps_between(spacing: &Array, count: usize) -> Result<Array> {
     // result depends on single coordinates, though.
     let may_merge = !dispatch::is_transformed(&[&steps]) && steps.all_members().is_some();
     let first = steps.select(0, 0);
-    Ok(if may_merge && !crate::not_equal(&steps, &first)?.is_true_anywhere()? {
+    Ok(if may_merge && !crate::not_equal(&steps, &first)?.any(..)?.item::<bool>()? {
         first
     } else {
         steps

@@ -4,7 +4,8 @@ use arrax_base::layout::check_rank;
 
 use super::{broadcast_arrays, linspace_with};
 use crate::{
-    Array, Arrays, DType, Operand, Result, array::normalize_axis, ensure, op, table::keywords,
+    Array, Arrays, DType, Operand, Result, array::normalize_axis, ensure, error, op,
+    table::keywords,
 };
 
 keywords! {
@@ -71,8 +72,9 @@ pub fn geomspace(
     let (ends, working) = ([start, stop], working.quotient());
     let device = Operand::common_device(&ends);
     let (start, stop) = (ends[0].to_array(working, device)?, ends[1].to_array(working, device)?);
-    for end in [&start, &stop].into_iter().filter_map(Array::all_members) {
-        ensure!(end.all(..)?.item()?, Value, "a geometric sequence cannot include zero");
+    for end in [&start, &stop] {
+        crate::equal(end, 0)?
+            .forbid([], |[]| error!(Value, "a geometric sequence cannot include zero"))?;
     }
     // Turning the start onto the positive real axis lets negative sequences stay real.
     let direction = crate::sign(&start)?;

@@ -19,9 +19,10 @@ pub fn asarray_chkfinite(
     #[option] order: Option<Order>,
 ) -> Result<Array> {
     let array = asarray_with(a, dtype).maybe_order(order).run()?;
-    if let Some(values) = array.all_members() {
-        ensure!(all(&isfinite(&values)?, ..)?.item()?, Value, "the array holds NaN or an infinity");
-    }
+    array.check_values(|values| {
+        ensure!(all(&isfinite(values)?, ..)?.item()?, Value, "the array holds NaN or an infinity");
+        Ok(())
+    })?;
     Ok(array)
 }
 

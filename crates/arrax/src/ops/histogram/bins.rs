@@ -4,7 +4,7 @@ use arrax_base::Tuple;
 
 use super::BinEstimator;
 use crate::{
-    Array, DType, Result, ensure,
+    Array, DType, Result, ensure, error,
     ops::elementwise::map,
     table::{FromValue, Value},
 };
@@ -52,7 +52,8 @@ fn checked(edges: &Array) -> Result<Array> {
         Tuple(edges.shape())
     );
     let [left, right] = edges.neighbours(0);
-    ensure!(!crate::greater(left, right)?.is_true_anywhere()?, Value, "the edges {edges} fall");
+    crate::greater(left, right)?
+        .forbid([edges], |[edges]| error!(Value, "the edges {edges} fall"))?;
     Ok(edges.clone())
 }
 
@@ -68,7 +69,9 @@ fn ends(values: &Array, range: Option<(f64, f64)>) -> Result<[Array; 2]> {
         let [low, high] = ends.map(|end| end.cast(dtype));
         !(low.gt(f64::NEG_INFINITY) & low.le(high) & high.lt(f64::INFINITY))
     })?;
-    ensure!(!is_invalid.is_true_anywhere()?, Value, "bins cannot run from {low} to {high}");
+    is_invalid.forbid([&low, &high], |[low, high]| {
+        error!(Value, "bins cannot run from {low} to {high}")
+    })?;
     let moved = |end: &Array, margin: f64| {
         map([end, &low, &high], dtype, |[end, low, high]| {
             end.cast(dtype).unless(low.eq(high), end.cast(dtype) + margin)

@@ -14,7 +14,7 @@ use super::{
     elementwise::map,
     index::{Picks, scatter_add},
 };
-use crate::{Array, DType, Data, Result, bail, ensure, op};
+use crate::{Array, DType, Data, Result, bail, ensure, error, op};
 
 /// How many values fall in each bin, and the edges of the bins.
 ///
@@ -66,13 +66,10 @@ pub fn histogram_bin_edges(
     }
     let edges = edges.cast(a.dtype().quotient())?;
     let [left, right] = edges.neighbours(0);
-    ensure!(
-        !crate::greater_equal(&left, right)?.is_true_anywhere()?,
-        Value,
-        "the range is too narrow for {} bins of {}",
-        left.size(),
-        edges.dtype()
-    );
+    let (count, dtype) = (left.size(), edges.dtype());
+    crate::greater_equal(&left, right)?.forbid([], move |[]| {
+        error!(Value, "the range is too narrow for {count} bins of {dtype}")
+    })?;
     Ok(edges)
 }
 
@@ -173,7 +170,7 @@ pub fn digitize(x: &Array, bins: &Array, #[option(false)] right: bool) -> Result
     let [before, after] = bins.neighbours(0);
     let falls = crate::greater(&before, &after)?.any(..)?;
     let turns = (crate::less(before, after)?.any(..)? & &falls)?;
-    ensure!(!turns.is_true_anywhere()?, Value, "the edges {bins} both rise and fall");
+    turns.forbid([bins], |[bins]| error!(Value, "the edges {bins} both rise and fall"))?;
 
     let rising = crate::where_(&falls, crate::flip(bins, 0)?, bins)?;
     let side = if right { Side::Left } else { Side::Right };

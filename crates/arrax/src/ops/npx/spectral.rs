@@ -215,13 +215,14 @@ pub fn istft(
     let margin = if center { n_fft / 2 } else { 0 };
     let kept = length.unwrap_or(coverage.size() - 2 * margin).min(coverage.size() - margin);
     let coverage = coverage.narrow(0, margin, kept);
-    if let Some(all) = coverage.all_members().filter(|all| all.size() > 0) {
-        let least: f64 = crate::absolute(&all)?.min(..)?.item()?;
+    coverage.check_values(|all| {
+        let least: f64 = crate::absolute(all)?.min_with(..).initial(1).run()?.item()?;
         ensure!(
             least > 1e-11,
             Value,
             "the squared windows add up to {least} somewhere, losing the signal"
         );
-    }
+        Ok(())
+    })?;
     (signal.narrow(axis, margin, kept) / coverage)?.resized_along(axis, length.unwrap_or(kept))
 }

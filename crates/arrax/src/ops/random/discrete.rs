@@ -4,7 +4,7 @@ use arrax_base::kernel::{Distribution, Unary};
 
 use super::{
     Generator, Size,
-    request::{COUNT, Domain, PROBABILITY, Request, extremes, result_dtype, samplers},
+    request::{COUNT, Domain, PROBABILITY, Request, check_extremes, result_dtype, samplers},
 };
 use crate::{
     Array, DType, Device, Operand, Result, Scalar, ensure, error, op,
@@ -80,7 +80,11 @@ fn precise_unit(request: &Request<'_>) -> Result<Array> {
 }
 
 /// A parameter that counts something, as `int64`. As in NumPy, a number may be a float like `1e6`.
-pub(super) fn count(request: &Request<'_>, name: &str, parameter: &Operand<'_>) -> Result<Array> {
+pub(super) fn count(
+    request: &Request<'_>,
+    name: &'static str,
+    parameter: &Operand<'_>,
+) -> Result<Array> {
     if let Operand::Array(array) = parameter {
         let dtype = array.dtype();
         ensure!(!dtype.is_inexact(), Type, "`{name}` must hold integers, not {dtype}");
@@ -90,9 +94,9 @@ pub(super) fn count(request: &Request<'_>, name: &str, parameter: &Operand<'_>) 
 }
 
 /// Checks that `dtype` holds each value of a bound once it is truncated and `less` is taken off.
-fn check_bound(name: &str, bound: &Operand<'_>, less: i128, dtype: DType) -> Result<()> {
+fn check_bound(name: &'static str, bound: &Operand<'_>, less: i128, dtype: DType) -> Result<()> {
     let (least, greatest) = dtype.integer_range().unwrap_or((0, 1));
-    let check = |value: Scalar| {
+    let check = move |value: Scalar| {
         let is_real = !value.dtype().is_complex() && value.to_f64().is_finite();
         let fits = is_real && (least..=greatest).contains(&value.to_i128().saturating_sub(less));
         ensure!(fits, Value, "`{name}` of {value} is out of bounds for {dtype}");
@@ -100,9 +104,7 @@ fn check_bound(name: &str, bound: &Operand<'_>, less: i128, dtype: DType) -> Res
     };
     match bound {
         Operand::Scalar(value) => check(*value),
-        Operand::Array(array) => {
-            extremes(array)?.map_or(Ok(()), |(_, ends)| ends.into_iter().try_for_each(check))
-        }
+        Operand::Array(array) => check_extremes(array, check),
     }
 }
 
@@ -154,11 +156,16 @@ pub fn integers(
         Operand::Array(_) => request.input(bound, wide)? - Scalar::Int(less),
     };
     let (first, last) = (bound(&low, 0)?, bound(&high, less)?);
-    if (low.array().is_some() || high.array().is_some())
-        && let Some(is_empty) = crate::greater(&first, &last)?.all_members()
-    {
-        let count: i64 = is_empty.sum(..)?.item()?;
-        ensure!(count == 0, Value, "there is no integer from `low` up to `high` in {count} places");
+    if low.array().is_some() || high.array().is_some() {
+        crate::greater(&first, &last)?.check_values(|is_empty| {
+            let count: i64 = is_empty.sum(..)?.item()?;
+            ensure!(
+                count == 0,
+                Value,
+                "there is no integer from `low` up to `high` in {count} places"
+            );
+            Ok(())
+        })?;
     }
     let draws = request.sample(Distribution::Integer, wide, &[&first, &last])?;
     deliver(if dtype == wide { draws } else { draws.cast(dtype)? }, None)

@@ -8,7 +8,7 @@ use super::{
     request::{COUNT, Domain, NON_NEGATIVE, PROBABILITY, REAL, Request, result_dtype},
 };
 use crate::{
-    Array, DType, Device, Operand, Result, bail, ensure, linalg, matmul, npx, op,
+    Array, DType, Device, Operand, Result, bail, ensure, error, linalg, matmul, npx, op,
     ops::elementwise::map, table::keywords,
 };
 
@@ -57,11 +57,12 @@ pub fn multinomial(
     PROBABILITY.check("pvals", &pvals.into())?;
     let probabilities = request.input(&pvals.into(), DType::Float64)?;
     let claimed = probabilities.narrow(axis, 0, shape[axis] - 1).sum(-1)?;
-    if let Some(claimed) = claimed.all_members() {
+    let limit = 1.0 + rounding_allowance(pvals.dtype());
+    claimed.check_values(move |claimed| {
         let most = claimed.max_with(..).initial(0).run()?.item::<f64>()?;
-        let limit = 1.0 + rounding_allowance(pvals.dtype());
         ensure!(most <= limit, Value, "`pvals` without the last add up to {most}, which is over 1");
-    }
+        Ok(())
+    })?;
     let trials = count(&request, "n", &n)?;
     let inputs = [&trials.insert_axis(trials.ndim()), &probabilities];
     request.finish(request.sample(Distribution::Multinomial, DType::Int64, &inputs)?, None)
@@ -148,14 +149,9 @@ pub fn multivariate_normal(
         let is_off = map([&square, &cov, &scale], DType::Bool, |[square, cov, scale]| {
             !(square - cov).abs().le((cov.abs() + 1) * tol + scale * rounding)
         })?;
-        if let Some(is_off) = is_off.all_members() {
-            let is_valid = !is_off.any(..)?.item::<bool>()?;
-            ensure!(
-                is_valid,
-                Value,
-                "`cov` is not symmetric and positive semidefinite, within {tol}"
-            );
-        }
+        is_off.forbid([], move |[]| {
+            error!(Value, "`cov` is not symmetric and positive semidefinite, within {tol}")
+        })?;
     }
     let noise = request.normal()?;
     let draws = matmul(&noise, &root.t().cast(noise.dtype())?)?;

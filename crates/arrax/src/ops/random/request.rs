@@ -83,28 +83,22 @@ pub(super) const PROBABILITY: Domain = Domain("from 0 to 1", |x| (0.0..=1.0).con
 pub(super) const COUNT: Domain = Domain("at least 0", |x| x >= 0.0);
 
 impl Domain {
-    pub fn check(self, name: &str, parameter: &Operand<'_>) -> Result<()> {
+    pub fn check(self, name: &'static str, parameter: &Operand<'_>) -> Result<()> {
         let (Self(description, allows), dtype) = (self, parameter.dtype());
         ensure!(!dtype.is_complex(), Type, "`{name}` must be real, not {dtype}");
-        let check = |x: f64| {
+        let check = move |x: f64| {
             ensure!(allows(x), Value, "`{name}` must be {description}, not {}", Scalar::Float(x));
             Ok(())
         };
         match parameter {
             Operand::Scalar(value) => check(value.to_f64()),
             Operand::Array(_) if description.is_empty() => Ok(()),
-            Operand::Array(array) => {
-                let Some((values, [least, greatest])) = extremes(array)? else { return Ok(()) };
-                if least.to_f64().is_nan() {
-                    return values.to_vec()?.into_iter().try_for_each(check);
-                }
-                check(least.to_f64()).and(check(greatest.to_f64()))
-            }
+            Operand::Array(array) => check_extremes(array, move |value| check(value.to_f64())),
         }
     }
 
     /// Checks the first of two parameters less the second.
-    pub fn check_difference(self, name: &str, pair: [&Operand<'_>; 2]) -> Result<()> {
+    pub fn check_difference(self, name: &'static str, pair: [&Operand<'_>; 2]) -> Result<()> {
         if let [Operand::Scalar(a), Operand::Scalar(b)] = pair {
             return self.check(name, &(a.to_f64() - b.to_f64()).into());
         }
@@ -114,11 +108,21 @@ impl Domain {
     }
 }
 
-/// The values that an array stands for with the least and the greatest, if it has any.
-pub(super) fn extremes(array: &Array) -> Result<Option<(Array, [Scalar; 2])>> {
-    let Some(values) = array.all_members().filter(|all| all.size() > 0) else { return Ok(None) };
-    let ends = [values.min(..)?.to_scalar()?, values.max(..)?.to_scalar()?];
-    Ok(Some((values, ends)))
+/// Checks the least and the greatest value of an array, or each one if a NaN hides those.
+pub(super) fn check_extremes(
+    array: &Array,
+    check: impl Fn(Scalar) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
+    array.check_values(move |values| {
+        if values.size() == 0 {
+            return Ok(());
+        }
+        let least = values.min(..)?.to_scalar()?;
+        if least.to_f64().is_nan() {
+            return values.to_vec()?.into_iter().map(Scalar::Float).try_for_each(&check);
+        }
+        check(least).and(check(values.max(..)?.to_scalar()?))
+    })
 }
 
 /// An array that is to be drawn.
@@ -235,10 +239,9 @@ impl<'a> Request<'a> {
         if draws.dtype() == self.dtype {
             return deliver(draws, out);
         }
-        if self.dtype.is_integer()
-            && let Some((_, [_, greatest])) = extremes(&draws)?
-        {
-            Scalar::Int(greatest.to_i128()).check_fits(self.dtype)?;
+        let dtype = self.dtype;
+        if dtype.is_integer() {
+            check_extremes(&draws, move |count| Scalar::Int(count.to_i128()).check_fits(dtype))?;
         }
         deliver(draws.cast(self.dtype)?, out)
     }

@@ -141,15 +141,15 @@ pub fn choice(
             crate::searchsorted_with(&bounds, draws).side(Side::Right).run()?
         }
         Some(weights) => {
-            if let Some(weights) = weights.all_members() {
-                let counts = crate::not_equal(&weights, 0)?.sum(-1)?;
+            crate::not_equal(&weights, 0)?.sum(-1)?.check_values(move |counts| {
                 let possible = counts.min_with(..).initial(count).run()?.item::<i64>()? as usize;
                 ensure!(
                     wanted <= possible,
                     Value,
                     "cannot choose {wanted} items without replacement when {possible} are possible"
                 );
-            }
+                Ok(())
+            })?;
             // The order in which exponential clocks ring, each at the rate of its weight.
             let request = request(&[count], device, generator);
             let speeds =
@@ -167,11 +167,13 @@ fn checked_weights(p: &Array, count: usize) -> Result<Array> {
     ensure!(p.shape() == [count], Value, "`p` has shape {}, for {count} items", Tuple(p.shape()));
     COUNT.check("p", &p.into())?;
     let weights = p.cast(DType::Float64)?;
-    if let Some(sums) = weights.sum(0)?.all_members() {
+    let allowance = rounding_allowance(p.dtype());
+    weights.sum(0)?.check_values(move |sums| {
         for sum in sums.to_vec::<f64>()? {
-            let is_one = (sum - 1.0).abs() <= rounding_allowance(p.dtype());
+            let is_one = (sum - 1.0).abs() <= allowance;
             ensure!(is_one, Value, "the probabilities `p` add up to {sum}, not 1");
         }
-    }
+        Ok(())
+    })?;
     Ok(weights)
 }

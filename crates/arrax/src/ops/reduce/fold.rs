@@ -127,11 +127,3 @@ pub fn count_nonzero(
     let count = Fold { axis, dtype: DType::Int64, out: None, keepdims, initial: None, mask: None };
     count.apply_to(a, Binary::Add, |element| element.truth())
 }
-
-impl Array {
-    /// Whether a mask is true somewhere, in any member of a batch. It is for finding bad input, so
-    /// an array without values gives false.
-    pub(crate) fn is_true_anywhere(&self) -> Result<bool> {
-        self.all_members().map_or(Ok(false), |all| all.any(..)?.item())
-    }
-}

@@ -8,7 +8,7 @@ use super::{
     moments::Average,
 };
 use crate::{
-    Array, Axes, Axis, DType, Result, Scalar, ensure, op,
+    Array, Axes, Axis, DType, Result, Scalar, ensure, error, op,
     ops::{
         deliver,
         elementwise::{Term, map},
@@ -100,7 +100,7 @@ fn check_has_numbers(a: &Array, axis: Axis) -> Result<()> {
         let (axis, dtype) = (axis.into(), DType::Bool);
         let all = Fold { axis, dtype, out: None, keepdims: false, initial: None, mask: None };
         let is_all_nan = all.apply_to(&a.detach(), Binary::And, |x| x.is_nan())?;
-        ensure!(!is_all_nan.is_true_anywhere()?, Value, "a lane holds nothing but NaN");
+        is_all_nan.forbid([], |[]| error!(Value, "a lane holds nothing but NaN"))?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use arrax_base::{Tuple, kernel::Binary};
 
-use crate::{Array, DType, Result, ensure, op, ops::elementwise::map};
+use crate::{Array, DType, Result, ensure, error, op, ops::elementwise::map};
 
 /// The covariance matrix of the variables in `m`, followed by those in `y`.
 ///
@@ -40,7 +40,7 @@ pub fn cov(
     let importance = aweights.map(|weights| checked(weights, "aweights", count)).transpose()?;
     if let Some(frequencies) = &frequencies {
         let is_fraction = map([frequencies], DType::Bool, |[count]| count.ne(count.floor()))?;
-        ensure!(!is_fraction.is_true_anywhere()?, Type, "`fweights` must be whole numbers");
+        is_fraction.forbid([], |[]| error!(Type, "`fweights` must be whole numbers"))?;
     }
     let weights = match (frequencies, &importance) {
         (Some(frequencies), Some(importance)) => Some((frequencies * importance)?),
@@ -97,7 +97,7 @@ fn variables(x: &Array, has_rows: bool) -> Result<Array> {
     Ok(if has_rows { matrix } else { matrix.t() })
 }
 
-fn checked(weights: &Array, name: &str, count: usize) -> Result<Array> {
+fn checked(weights: &Array, name: &'static str, count: usize) -> Result<Array> {
     ensure!(
         weights.shape() == [count],
         Runtime,
@@ -105,6 +105,6 @@ fn checked(weights: &Array, name: &str, count: usize) -> Result<Array> {
         Tuple(weights.shape())
     );
     ensure!(!weights.dtype().is_complex(), Type, "`{name}` must be real, not {}", weights.dtype());
-    ensure!(!crate::less(weights, 0)?.is_true_anywhere()?, Value, "`{name}` cannot be negative");
+    crate::less(weights, 0)?.forbid([], move |[]| error!(Value, "`{name}` cannot be negative"))?;
     weights.cast(DType::Float64)
 }

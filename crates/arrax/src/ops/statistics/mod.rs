@@ -12,7 +12,7 @@ use arrax_base::{
 
 pub use self::{covariance::*, method::QuantileMethod, quantile::*};
 use super::{elementwise::Formula, reduce::Over};
-use crate::{Array, Axes, DType, Result, Results, ensure, op};
+use crate::{Array, Axes, DType, Result, Results, ensure, error, op};
 
 /// The mean over some axes, or all, in which each element counts as much as its weight.
 ///
@@ -46,8 +46,8 @@ pub fn average(
             let own = if a.dtype().is_inexact() { a.dtype() } else { DType::Float64 };
             let dtype = own.promote(weights.dtype());
             let total = weights.sum_with(axis).dtype(dtype).keepdims(keepdims).run()?;
-            let is_zero = crate::equal(&total, 0)?.is_true_anywhere()?;
-            ensure!(!is_zero, ZeroDivision, "the weights sum to zero");
+            crate::equal(&total, 0)?
+                .forbid([], |[]| error!(ZeroDivision, "the weights sum to zero"))?;
             let formula = Formula::default();
             let terms = formula.stored(a).cast(dtype) * formula.stored(&weights).cast(dtype);
             let sum = Reduction::Fold(Binary::Add);

@@ -8,7 +8,7 @@ use arrax_base::{
 
 use super::{QuantileMethod, aligned_weights};
 use crate::{
-    Array, Axes, DType, Ints, Operand, Result, ensure, op,
+    Array, Axes, DType, Ints, Operand, Result, ensure, error, op,
     ops::{
         deliver,
         elementwise::{Formula, Term, map},
@@ -106,11 +106,9 @@ impl Request {
         let given = q.to_array(q.dtype().quotient(), a.device())?.to_device(a.device())?;
         let shares = map([&given.ravel()?], given.dtype().computed(), |[q]| q / whole)?;
         let is_outside = map([&shares], DType::Bool, |[q]| !(q.ge(0) & q.le(1)))?;
-        ensure!(
-            !is_outside.is_true_anywhere()?,
-            Value,
-            "`q` must be from 0 to {whole}, not {given}"
-        );
+        is_outside.forbid([&given], move |[given]| {
+            error!(Value, "`q` must be from 0 to {whole}, not {given}")
+        })?;
 
         let names_ends = method == QuantileMethod::Linear && whole == 1 && !q.dtype().is_inexact();
         let method = if names_ends { QuantileMethod::Lower } else { method };
@@ -218,7 +216,7 @@ impl<'a> Samples<'a> {
             "weights must be real, not {}",
             weights.dtype()
         );
-        ensure!(!crate::less(weights, 0)?.is_true_anywhere()?, Value, "weights cannot be negative");
+        crate::less(weights, 0)?.forbid([], |[]| error!(Value, "weights cannot be negative"))?;
         if self.length() == 0 {
             return self.quantiles(request);
         }
@@ -234,7 +232,7 @@ impl<'a> Samples<'a> {
         let is_invalid = map([&totals, &sizes], DType::Bool, |[total, size]| {
             size.gt(0) & !(total.gt(0) & total.lt(f64::INFINITY))
         })?;
-        ensure!(!is_invalid.is_true_anywhere()?, Value, "weights must have a finite, positive sum");
+        is_invalid.forbid([], |[]| error!(Value, "weights must have a finite, positive sum"))?;
 
         // A binary search in all rows at once. Leading elements without weight are passed over.
         let zeros = crate::zeros_with([self.rows.shape()[0], shares.size()], DType::Int64);
