@@ -24,7 +24,8 @@ class Number(_core.Handle):
     def fixed(self) -> Any:
         """The plain number, which the trace now depends on."""
         if _core.is_tracing():
-            internal.guard(self, self._value)
+            traced: Any = self  # Operators take it for the number that it stands for.
+            internal.guard(traced, self._value)
         return self._value
 
     def __repr__(self) -> str:
@@ -34,7 +35,7 @@ class Number(_core.Handle):
         return format(self._value, spec)
 
     def __bool__(self) -> bool:
-        return bool(self.fixed() if isinstance(self._value, bool) else self != 0)
+        return bool(self.fixed() if isinstance(self._value, bool) else operator.ne(self, 0))
 
     def __neg__(self) -> Any:
         return _apply("mul", self, -1)

@@ -2,12 +2,14 @@
 
 import collections
 import functools
+from collections.abc import Callable
 from typing import Any
 
 
 @functools.cache
 def record_class(name: str, fields: tuple[str, ...]) -> Any:
-    record: Any = collections.namedtuple(name, fields)  # type: ignore[misc]
+    define: Callable[..., Any] = collections.namedtuple
+    record = define(name, fields)
     record.__reduce__ = lambda self: (_rebuild, (name, fields, tuple(self)))
     return record
 

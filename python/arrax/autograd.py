@@ -71,7 +71,7 @@ def detect_nan() -> _Block:
 def mark_variables(variables: Arrays, gradients: Arrays, grad_reqs: Any = "write") -> None:
     """Makes arrays variables, as `attach_grad` does, with the given arrays as their buffers."""
     arrays = _listed(variables)
-    requests = [grad_reqs] * len(arrays) if isinstance(grad_reqs, str) else grad_reqs
+    requests: Any = [grad_reqs] * len(arrays) if isinstance(grad_reqs, str) else grad_reqs
     for array, buffer, request in list(zip(arrays, _listed(gradients), requests, strict=True)):
         internal.attach_grad(array, request, buffer)
 

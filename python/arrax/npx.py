@@ -1,8 +1,9 @@
 """What NumPy lacks, under the names and keywords that MXNet gave it."""
 
+from arrax._ops import npx as _operators
 from arrax._ops.npx import *
-from arrax._transforms.control import cond as cond
-from arrax._transforms.control import foreach as foreach
-from arrax._transforms.control import while_loop as while_loop
-from arrax._transforms.custom import custom as custom
-from arrax._transforms.custom import stop_gradient as stop_gradient
+from arrax._transforms.control import cond, foreach, while_loop
+from arrax._transforms.custom import custom, stop_gradient
+
+__all__ = ["cond", "custom", "foreach", "stop_gradient", "while_loop"]
+__all__ += _operators.__all__

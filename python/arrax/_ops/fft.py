@@ -1,4 +1,4 @@
 from arrax import _ops
 
 globals().update(_ops.namespace("fft"))
-__all__ = sorted(_ops.namespace("fft"))
+__all__ = _ops.exports("fft")

@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, cast
 
 from arrax._core import Callback, ndarray
 from arrax._ops import internal
@@ -79,9 +79,15 @@ class Function:
         return _attach(inputs, result, saved, backward)
 
 
-def custom(
-    forward: Callable[..., Any], backward: Callable[..., Any] | None = None
-) -> Callable[..., Any]:
+class Custom(Protocol):
+    """What `custom` makes."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    def backward(self, function: Callable[..., Any], /) -> Callable[..., Any]: ...
+
+
+def custom(forward: Callable[..., Any], backward: Callable[..., Any] | None = None) -> Custom:
     """`forward` as an operator whose gradient is `backward(inputs, output, grad)`.
 
     `inputs` is the tuple of positional arguments, and `grad` is nested as `output` is. `backward`
@@ -104,5 +110,5 @@ def custom(
         rules.append(function)
         return function
 
-    operator.backward = set_backward  # type: ignore[attr-defined]
-    return operator
+    vars(operator).update(backward=set_backward)
+    return cast(Custom, operator)

@@ -14,6 +14,7 @@ from arrax import _core
 from arrax._core import Callback, ndarray
 from arrax._ops import internal
 from arrax._transforms import trees
+from arrax._typing import ArrayLike
 
 MAX_VARIANTS = 64
 """The most combinations of nesting and static values for which a function keeps its traces."""
@@ -33,7 +34,7 @@ class _Call:
         self.function = function
         self.leaves, nesting = trees.flatten(arguments)
         self.nesting = nesting
-        self.arrays: list[ndarray] = []
+        self.arrays: list[ArrayLike] = []
         # For each leaf, its position among the arrays or else its value. One array given twice has
         # one position, so that the function sees it as one.
         self.slots: list[Any] = []
@@ -45,7 +46,7 @@ class _Call:
             elif isinstance(leaf, ndarray | numpy.ndarray | numpy.generic):
                 if id(leaf) not in positions:
                     positions[id(leaf)] = len(self.arrays)
-                    self.arrays.append(leaf)  # type: ignore[arg-type]
+                    self.arrays.append(leaf)
                 self.slots.append(positions[id(leaf)])
             else:
                 value = leaf.value if type(leaf) is _Static else leaf
@@ -104,8 +105,9 @@ class Jitted:
 
     def __reduce__(self) -> Any:
         module = inspect.getmodule(self._fun)
-        if getattr(module, getattr(self, "__qualname__", ""), None) is self:
-            return self.__qualname__  # type: ignore[attr-defined]
+        name = getattr(self, "__qualname__", "")
+        if getattr(module, name, None) is self:
+            return name
         return Jitted, (self._fun, self._static_numbers, self._static_names)
 
     def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_Call, _core.Compiler]:

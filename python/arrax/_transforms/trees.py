@@ -106,8 +106,7 @@ class _Star:
 
 def as_array(leaf: Any) -> _core.ndarray:
     """A leaf as an array with a dtype of its own."""
-    is_ready = isinstance(leaf, _core.ndarray) and not _core.is_weak(leaf)
-    return leaf if is_ready else asarray(leaf)  # type: ignore[no-any-return]
+    return leaf if isinstance(leaf, _core.ndarray) and not _core.is_weak(leaf) else asarray(leaf)
 
 
 def arrays(tree: Any) -> tuple[list[_core.ndarray], Nesting]:

@@ -1,10 +1,10 @@
 """NumPy's names and meaning, on arrays that gradients can flow through."""
 
+import typing as _typing
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
-from typing import TYPE_CHECKING
 
 from arrax._core import from_dlpack as from_dlpack
 from arrax._core import ndarray as ndarray
@@ -21,14 +21,14 @@ from arrax.numpy._brackets import *
 from arrax.numpy._bytes import *
 from arrax.numpy._callbacks import *
 from arrax.numpy._dtypes import *
-from arrax.numpy._einsum import *  # type: ignore[assignment]
+from arrax.numpy._einsum import *
 from arrax.numpy._faults import *
 from arrax.numpy._flags import *
 from arrax.numpy._flat import *
 from arrax.numpy._iterators import *
 from arrax.numpy._kinds import *
 from arrax.numpy._limits import *
-from arrax.numpy._pad import *  # type: ignore[assignment]
+from arrax.numpy._pad import *
 from arrax.numpy._printing import *
 from arrax.numpy._vectorize import *
 
@@ -40,6 +40,7 @@ euler_gamma = 0.5772156649015329
 
 _members.install()
 
-# A type checker would take it to mean that every name exists.
-if not TYPE_CHECKING:
+# A type checker follows the imports, and would take `__getattr__` to mean that every name exists.
+if not _typing.TYPE_CHECKING:
+    __all__ = [name for name in dir() if not name.startswith("_")]
     __getattr__ = _absent.look_up

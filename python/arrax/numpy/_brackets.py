@@ -5,6 +5,7 @@ from typing import Any
 
 from arrax._core import ndarray, result_type
 from arrax._ops.numpy import (
+    add,
     arange,
     array,
     asarray,
@@ -73,7 +74,7 @@ class _Grid:
         start, stop, step = _bounds(span)
         if iscomplexobj(step):
             return _steps(span)
-        return arange(math.ceil((stop - start) / step)) * step + start
+        return add(arange(math.ceil((stop - start) / step)) * step, start)
 
 
 class _Concatenator:

@@ -2,8 +2,8 @@
 
 from numpy.linalg import LinAlgError as LinAlgError
 
-from arrax import _ops
+from arrax._ops import linalg as _operators
 from arrax._ops.linalg import *
 
 __all__ = ["LinAlgError"]
-__all__ += sorted(_ops.namespace("linalg"))
+__all__ += _operators.__all__
