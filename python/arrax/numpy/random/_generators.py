@@ -213,7 +213,7 @@ class RandomState(Samplers):
 
 
 def default_rng(seed: Seed = None) -> Generator:
-    """A generator that starts from a seed, or from the system's entropy. One is returned as it is."""
+    """A generator that starts from a seed or from entropy. A generator is returned as it is."""
     if isinstance(seed, Generator):
         return seed
     return Generator(seed._bit_generator if isinstance(seed, RandomState) else seed)

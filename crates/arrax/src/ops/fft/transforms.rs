@@ -125,7 +125,7 @@ macro_rules! along_one_axis {
 }
 
 along_one_axis! {
-    /// The spectrum along an axis, with the frequencies in the order of [`fftfreq`](super::fftfreq).
+    /// The spectrum along an axis, in the order of [`fftfreq`](super::fftfreq).
     fft => Fft;
     /// The signal whose spectrum lies along an axis: the inverse of [`fft`].
     ifft => Ifft;
@@ -142,7 +142,7 @@ along_one_axis! {
 macro_rules! over_axes {
     ($($two:ident, $many:ident => $kind:ident: $doc:literal;)+) => {$(
         over_axes!(@define $two, (Ints::from([-2, -1])), $kind, $doc, "the last two");
-        over_axes!(@define $many, (None::<Ints>), $kind, $doc, "all, or the last that `s` has room for");
+        over_axes!(@define $many, (None::<Ints>), $kind, $doc, "all, or the last `len(s)`");
     )+};
     (@define $name:ident, $axes:tt, $kind:ident, $doc:literal, $default:literal) => {
         #[doc = concat!(" ", $doc, " By default the axes are ", $default, ".")]

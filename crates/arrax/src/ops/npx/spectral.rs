@@ -169,7 +169,7 @@ fn padded_at_both_ends(input: &Array, margin: usize, mode: PadMode) -> Result<Ar
     padded.reshape([leading, &padded.shape()[1..]].concat())
 }
 
-/// The inverse of [`stft`]. For spectra that no signal has, a real window gives the least squares fit.
+/// The inverse of [`stft`]. For spectra that no signal has, a real window gives the best fit.
 ///
 /// `length` cuts it short or pads it with zeros. The windows must leave no element uncovered.
 #[op]

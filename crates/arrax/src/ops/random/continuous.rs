@@ -26,7 +26,11 @@ samplers! {
             _ => 0,
         };
         // Rounding to the nearest 16-bit float could give 1.
-        if steps == 0 { Ok(draws) } else { request.shaped(draws, [], |u, []| (u * steps).floor() / steps) }
+        if steps == 0 {
+            Ok(draws)
+        } else {
+            request.shaped(draws, [], |u, []| (u * steps).floor() / steps)
+        }
     }
 
     /// Uniform numbers from `low` up to `high`, which only rounding can give.
@@ -49,7 +53,9 @@ samplers! {
 
     /// Numbers whose logarithm is normal, with this `mean` and standard deviation `sigma`.
     fn lognormal(request, mean: REAL = 0.0, sigma: NON_NEGATIVE = 1.0) {
-        request.shaped(request.normal()?, [&mean, &sigma], |z, [mean, sigma]| (z * sigma + mean).exp())
+        request.shaped(request.normal()?, [&mean, &sigma], |z, [mean, sigma]| {
+            (z * sigma + mean).exp()
+        })
     }
 
     /// Exponential numbers with mean `scale`.
@@ -66,12 +72,16 @@ samplers! {
 
     /// Numbers whose distribution function is the sigmoid of `(x - loc) / scale`.
     fn logistic(request, loc: REAL = 0.0, scale: NON_NEGATIVE = 1.0) {
-        request.shaped(request.unit()?, [&loc, &scale], |u, [loc, scale]| (u / (1.0 - u)).log() * scale + loc)
+        request.shaped(request.unit()?, [&loc, &scale], |u, [loc, scale]| {
+            (u / (1.0 - u)).log() * scale + loc
+        })
     }
 
     /// Numbers from the Gumbel distribution of maxima, with mode `loc`.
     fn gumbel(request, loc: REAL = 0.0, scale: NON_NEGATIVE = 1.0) {
-        request.shaped(request.unit()?, [&loc, &scale], |u, [loc, scale]| loc - (-u.log()).log() * scale)
+        request.shaped(request.unit()?, [&loc, &scale], |u, [loc, scale]| {
+            loc - (-u.log()).log() * scale
+        })
     }
 
     /// The lengths of vectors of two normal numbers with standard deviation `scale`.
@@ -81,7 +91,9 @@ samplers! {
 
     /// Numbers from the Weibull distribution with shape `a` and scale 1.
     fn weibull(request, a: NON_NEGATIVE) {
-        request.shaped(request.unit()?, [&a], |u, [a]| ((-u.log()).log() / a).exp().unless(a.eq(0), 0))
+        request.shaped(request.unit()?, [&a], |u, [a]| {
+            ((-u.log()).log() / a).exp().unless(a.eq(0), 0)
+        })
     }
 
     /// Numbers from the Pareto distribution with shape `a`, moved to start at 0.
@@ -160,13 +172,17 @@ samplers! {
 
     /// Ratios of two chi-square numbers, each divided by its degrees of freedom.
     fn f(request, dfnum: POSITIVE, dfden: POSITIVE) {
-        let (above, below) = (request.log_gamma(&halved(&dfnum)?)?, request.log_gamma(&halved(&dfden)?)?);
-        request.shaped(above, [&below.into(), &dfnum, &dfden], |x, [y, m, n]| (x - y).exp() * (n / m))
+        let above = request.log_gamma(&halved(&dfnum)?)?;
+        let below = request.log_gamma(&halved(&dfden)?)?;
+        request.shaped(above, [&below.into(), &dfnum, &dfden], |x, [y, m, n]| {
+            (x - y).exp() * (n / m)
+        })
     }
 
     /// As [`f`], with a noncentral chi-square number above the line.
     fn noncentral_f(request, dfnum: POSITIVE, dfden: POSITIVE, nonc: NON_NEGATIVE) {
-        let (above, below) = (half_noncentral(&request, &dfnum, &nonc)?, request.gamma(&halved(&dfden)?)?);
+        let above = half_noncentral(&request, &dfnum, &nonc)?;
+        let below = request.gamma(&halved(&dfden)?)?;
         request.shaped(above, [&below.into(), &dfnum, &dfden], |x, [y, m, n]| x / y * (n / m))
     }
 

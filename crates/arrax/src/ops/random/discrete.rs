@@ -38,7 +38,9 @@ samplers! {
 
     /// Counts of failures before `n` successes, each of which has probability `p`.
     fn negative_binomial(request, n: SUCCESSES, p: POSSIBLE) {
-        let mean = request.shaped(request.gamma(&n)?, [&p], |draw, [p]| draw * ((1.0 - p) / p))?.into();
+        let mean = request.shaped(request.gamma(&n)?, [&p], |draw, [p]| {
+            draw * ((1.0 - p) / p)
+        })?.into();
         MEAN.check("n * (1 - p) / p", &mean)?;
         request.sample_at(Distribution::Poisson, DType::Int64, &mean)
     }
@@ -64,7 +66,9 @@ samplers! {
     fn hypergeometric(request, ngood: ITEMS, nbad: ITEMS, nsample: COUNT) {
         let (good, bad) = (count(&request, "ngood", &ngood)?, count(&request, "nbad", &nbad)?);
         let taken = count(&request, "nsample", &nsample)?;
-        let left = map([&good, &bad, &taken], DType::Int64, |[good, bad, taken]| good + bad - taken)?;
+        let left = map([&good, &bad, &taken], DType::Int64, |[good, bad, taken]| {
+            good + bad - taken
+        })?;
         COUNT.check("ngood + nbad - nsample", &left.into())?;
         request.sample(Distribution::Hypergeometric, DType::Int64, &[&good, &bad, &taken])
     }
