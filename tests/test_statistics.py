@@ -10,11 +10,16 @@ from numpy import inf, nan
 
 HOLES = [[1.0, nan, 3.0], [nan, nan, nan], [-inf, 2.0, 2.0]]
 REPEATS = [2.0, nan, -0.0, 2.0, 0.0, nan, inf]
+SPREAD = numpy.r_[numpy.arange(-2000, 22000, 5) / 1000, nan, inf, -inf]
 EXTREME = numpy.array([-(2**63), -1, 0, 2**63 - 1, 2**63 - 2, 3, 4, 5, 6, 7])
 UNSIGNED = numpy.array([2**64 - 1, 2**63, 2**63 - 1, 0, 3], "uint64")
 
 CALLS = {
     "values on edges": lambda np: np.histogram(np.arange(101) / 100, 10),
+    "values on many edges": lambda np: np.histogram(np.arange(5001) / 5000, 100),
+    "single precision": lambda np: np.histogram(np.arange(5001, dtype="f") / 50, 100, (0.1, 90.1)),
+    "nearly even edges": lambda np: np.histogram(SPREAD, np.arange(20) + np.arange(20) % 3 / 10),
+    "uneven edges": lambda np: np.histogram(SPREAD, np.arange(20) ** 2 / 20),
     "equal values": lambda np: np.histogram([3, 3], 4),
     "NaN beyond a range": lambda np: np.histogram([nan, 1, inf, 2], 2, np.array([1, 2])),
     "repeated edges": lambda np: np.histogram([1, 2, 2, 3], [1, 2, 2, 3, 3]),

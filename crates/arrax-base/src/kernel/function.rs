@@ -79,6 +79,14 @@ functions! {
         Atanh: INEXACT -> same,
         /// `1 / (1 + exp(-x))`.
         Sigmoid: FLOAT -> same,
+        Erf: FLOAT -> same,
+        Erfc: FLOAT -> same,
+        /// The inverse of [`Self::Erf`].
+        ErfInv: FLOAT -> same,
+        /// C's `tgamma`.
+        Gamma: FLOAT -> same,
+        /// C's `lgamma`.
+        LogGamma: FLOAT -> same,
         Floor: FLOAT -> same,
         Ceil: FLOAT -> same,
         Trunc: FLOAT -> same,
@@ -133,6 +141,10 @@ functions! {
         NextAfter: FLOAT -> same,
         /// `x * 2^n`, where `n` is a whole number held as a float.
         Ldexp: FLOAT -> same,
+        /// The `n`th derivative of the digamma function at `x`, for a whole `n` from 0 to 170.
+        Polygamma: FLOAT -> same,
+        /// The modified Bessel function `Iₙ(x)`, for a whole `n` from -170 to 170.
+        BesselI: FLOAT -> same,
         And: BITS -> same,
         Or: BITS -> same,
         Xor: BITS -> same,

@@ -35,6 +35,7 @@ fn unary_weight(function: Unary) -> usize {
         | SignBit | Conjugate | Real | Imag => 1,
         Sqrt | CountOnes | Mantissa | Exponent => 4,
         Exp | Exp2 | Log | Log2 | Log10 | Tanh | Sigmoid => 8,
+        ErfInv | Gamma | LogGamma => 256,
         _ => 16,
     }
 }
@@ -46,6 +47,7 @@ pub(crate) fn binary_weight(function: Binary) -> usize {
         Add | Subtract | Multiply | Maximum | Minimum | Fmax | Fmin | CopySign | And | Or | Xor
         | ShiftLeft | ShiftRight | Complex => 1,
         Divide | Equal | NotEqual | Less | LessEqual => 3,
+        Polygamma | BesselI => 256,
         _ => 32,
     }
 }

@@ -12,7 +12,9 @@ use super::{
     divisor::by_scalar,
     outside_domain,
 };
-use crate::math::{Float, Integer, complex, float, integer, logarithm, power, trigonometric};
+use crate::math::{
+    Float, Integer, complex, float, integer, logarithm, power, special, trigonometric,
+};
 
 macro_rules! vector {
     ($Bound:ident, $T:ty, $pairing:expr, $($formula:tt)+) => {
@@ -114,6 +116,8 @@ fn real<T: Float>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
         LogAddExp => vector!(Float, T, pairing, |simd, a, b| logarithm::logaddexp(simd, a, b)),
         LogAddExp2 => vector!(Float, T, pairing, |simd, a, b| logarithm::logaddexp2(simd, a, b)),
         CopySign => zip(pairing, |a: T, b| a.copysign(b)),
+        Polygamma => zip_scalar(pairing, |n: T, x| T::of(special::polygamma(n.widen(), x.widen()))),
+        BesselI => zip_scalar(pairing, |n: T, x| T::of(special::bessel_i(n.widen(), x.widen()))),
         NextAfter => zip_scalar(pairing, T::next_after),
         Ldexp => zip_scalar(pairing, |x: T, n| T::of(libm::ldexp(x.widen(), n.widen() as i32))),
         Equal => zip(pairing, |a: T, b| a == b),

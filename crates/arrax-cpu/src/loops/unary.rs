@@ -15,8 +15,8 @@ use super::{
     outside_domain,
 };
 use crate::math::{
-    Float, Integer, complex, complex_elementary, exponential, float, hyperbolic, logarithm, power,
-    trigonometric,
+    Float, Integer, complex, complex_elementary, erf, exponential, float, hyperbolic, logarithm,
+    power, trigonometric,
 };
 
 /// The loop for a function on a dtype of its domain, other than the 16-bit floats.
@@ -101,6 +101,11 @@ fn real<T: Float>(function: Unary) -> Option<UnaryLoop> {
         Asinh => vector!(|simd, x| hyperbolic::asinh(simd, x)),
         Acosh => vector!(|simd, x| hyperbolic::acosh(simd, x)),
         Atanh => vector!(|simd, x| hyperbolic::atanh(simd, x)),
+        Erf => vector!(|simd, x| erf::erf(simd, x)),
+        Erfc => vector!(|simd, x| erf::erfc(simd, x)),
+        ErfInv => map_scalar(|x: T| T::of(erf::erfinv(x.widen()))),
+        Gamma => map_scalar(|x: T| T::of(libm::tgamma(x.widen()))),
+        LogGamma => map_scalar(|x: T| T::of(libm::lgamma(x.widen()))),
         Floor => map(|x: T| x.floor()),
         Ceil => map(|x: T| x.ceil()),
         Trunc => map(|x: T| x.trunc()),

@@ -9,12 +9,14 @@
 mod arithmetic;
 pub(crate) mod complex;
 pub(crate) mod complex_elementary;
+pub(crate) mod erf;
 pub(crate) mod exponential;
 pub(crate) mod float;
 pub(crate) mod hyperbolic;
 pub(crate) mod integer;
 pub(crate) mod logarithm;
 pub(crate) mod power;
+pub(crate) mod special;
 pub(crate) mod trigonometric;
 
 pub(crate) use arithmetic::Arithmetic;

@@ -7,9 +7,6 @@ pub(super) trait Key: Copy + Ord + Send + Sync + 'static {
     const MIN: Self;
     const MAX: Self;
 
-    /// The next key, if there is one.
-    fn next(self) -> Self;
-
     /// The distance from `low`, without its last `shift` bits.
     fn above(self, low: Self, shift: u32) -> u64;
 
@@ -22,11 +19,6 @@ macro_rules! keys {
         impl Key for $key {
             const MIN: Self = Self::MIN;
             const MAX: Self = Self::MAX;
-
-            #[inline(always)]
-            fn next(self) -> Self {
-                self.saturating_add(1)
-            }
 
             #[inline(always)]
             fn above(self, low: Self, shift: u32) -> u64 {

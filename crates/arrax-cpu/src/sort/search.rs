@@ -1,21 +1,25 @@
 //! Binary searches without branches, many at a time so that their cache misses overlap.
 
-use std::hint::select_unpredictable;
+use std::{hint::select_unpredictable, mem::MaybeUninit};
 
 use arrax_base::Result;
 
 use super::{
-    key::{Bits, Coding, Key},
+    key::{Bits, Bounds, Coding, Key},
     lane::Lane,
 };
 use crate::{
     Operand,
-    driver::{Space, Tiling, Walk, work},
+    driver::{Plane, Space, Tile, Tiling, Walk, work},
+    isa::vectorized,
     memory::Scratch,
 };
 
 /// The searches that advance together.
 const BATCH: usize = 16;
+
+/// Up to this many keys are faster to compare with every target, in vectors, than to search.
+const MOST_COMPARED: usize = 16;
 
 /// The searches in one tile.
 const TILE: usize = 256;
@@ -50,66 +54,93 @@ pub(super) unsafe fn search<T: Bits>(
     let keys =
         room.as_mut().map(|room| &*unsafe { super::rank_keys(lane, coding, room.as_uninit()) }.0);
 
-    let search_batch = |targets: &[T::Key; BATCH], places: &[*mut i64]| {
-        // A key is at most a target just if it is below the next one, which the greatest key lacks.
-        let bounds = if right { targets.map(Key::next) } else { *targets };
-        // SAFETY: both closures are asked only for indices below `len`.
-        let counts = unsafe {
-            match keys {
-                Some(keys) => count_below(len, &bounds, |index| *keys.get_unchecked(index)),
-                None => std::array::from_fn(|search| match search < places.len() {
-                    true => {
-                        count_below(len, &[bounds[search]], |index| lane.read(index).rank(coding))
-                            [0]
-                    }
-                    false => 0,
-                }),
-            }
-        };
-        for ((&place, count), &target) in places.iter().zip(counts).zip(targets) {
-            let count = if right && target == T::Key::MAX { len } else { count };
-            // SAFETY: the place is that of an element of the output, which this task alone has.
-            unsafe { place.write(count as i64) };
-        }
-    };
     let tiling = Tiling::in_order(&space, TILE);
     let walk = Walk::new(&space, tiling, space.axes());
     work::share(walk.len(), size.saturating_mul(SEARCH_WORK), &|tiles| {
-        let (mut targets, mut places, mut pending) =
-            ([T::Key::MIN; BATCH], [std::ptr::null_mut(); BATCH], 0);
+        let (mut room, mut counts) = ([MaybeUninit::uninit(); TILE], [0; TILE]);
         walk.visit(tiles, |starts, tile| {
             let [from, to] =
                 operands.map(|operand| space.pitch(operand, &tiling).at(starts[operand]));
             for row in 0..tile.rows {
-                for col in 0..tile.cols {
-                    // SAFETY: the tile lies within the values.
-                    targets[pending] = unsafe { from.element::<T>(row, col).read() }.rank(coding);
-                    places[pending] = to.element(row, col);
-                    pending = (pending + 1) % BATCH;
-                    if pending == 0 {
-                        search_batch(&targets, &places);
-                    }
+                let (values, out) = (lane_of::<T>(from, row, tile), lane_of::<i64>(to, row, tile));
+                // SAFETY: the tile lies within the values and the output, and this task alone has
+                // it. The caller vouches for the sorted operand.
+                unsafe {
+                    let (targets, bounds) = super::rank_keys(values, coding, &mut room);
+                    let Some(keys) = keys else {
+                        for (col, &target) in targets.iter().enumerate() {
+                            let key = |index| lane.read(index).rank(coding);
+                            let [count] = count_before(len, &[target], right, key);
+                            out.write(col, count as i64);
+                        }
+                        continue;
+                    };
+                    let counts = &mut counts[..targets.len()];
+                    count_each(keys, targets, bounds, right, counts);
+                    out.fill(counts, |count, _| count);
                 }
             }
         });
-        search_batch(&targets, &places[..pending]);
         Ok(())
     })
 }
 
-/// For each bound, how many of `len` sorted keys are below it.
+fn lane_of<T>(plane: Plane, row: usize, tile: Tile) -> Lane<T> {
+    let stride = plane.pitch.col / size_of::<T>() as isize;
+    Lane { first: plane.element(row, 0), stride, len: tile.cols }
+}
+
+/// [`count_before`] for targets within `bounds`. Only the keys between those are looked at, and
+/// they are few if the targets are in order themselves.
+fn count_each<K: Key>(
+    keys: &[K],
+    targets: &[K],
+    bounds: Bounds<K>,
+    right: bool,
+    counts: &mut [i64],
+) {
+    let [start, end] = count_before(keys.len(), &[bounds.low, bounds.high], right, |at| keys[at]);
+    let keys = &keys[start..end.max(start)];
+    if keys.len() <= MOST_COMPARED {
+        return vectorized!(_ => compare_all(keys, targets, right, start as i64, counts));
+    }
+    // SAFETY: only indices below the length are asked for.
+    let key = |index| unsafe { *keys.get_unchecked(index) };
+    let ((batches, rest), (rooms, last)) = (targets.as_chunks(), counts.as_chunks_mut::<BATCH>());
+    for (batch, room) in batches.iter().zip(rooms) {
+        *room = count_before(keys.len(), batch, right, key).map(|count| (start + count) as i64);
+    }
+    for (&target, count) in rest.iter().zip(last) {
+        *count = (start + count_before(keys.len(), &[target], right, key)[0]) as i64;
+    }
+}
+
 #[inline(always)]
-fn count_below<K: Key, const N: usize>(
+fn compare_all<K: Key>(keys: &[K], targets: &[K], right: bool, start: i64, counts: &mut [i64]) {
+    counts.fill(start);
+    for &key in keys {
+        for (count, &target) in counts.iter_mut().zip(targets) {
+            *count += i64::from(if right { key <= target } else { key < target });
+        }
+    }
+}
+
+/// For each target, how many of `len` sorted keys are below it, or with `right` not above it.
+#[inline(always)]
+fn count_before<K: Key, const N: usize>(
     len: usize,
-    bounds: &[K; N],
+    targets: &[K; N],
+    right: bool,
     key: impl Fn(usize) -> K,
 ) -> [usize; N] {
     // Each count is one of the `choices` from its entry here on.
     let (mut counts, mut choices) = ([0; N], len + 1);
     while choices > 1 {
         let half = choices / 2;
-        for (count, &bound) in counts.iter_mut().zip(bounds) {
-            *count = select_unpredictable(key(*count + half - 1) < bound, *count + half, *count);
+        for (count, &target) in counts.iter_mut().zip(targets) {
+            let key = key(*count + half - 1);
+            let is_before = if right { key <= target } else { key < target };
+            *count = select_unpredictable(is_before, *count + half, *count);
         }
         choices -= half;
     }

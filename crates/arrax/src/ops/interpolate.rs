@@ -1,9 +1,13 @@
 //! Piecewise linear interpolation.
 
-use arrax_base::{Tuple, kernel::Binary};
+use arrax_base::{
+    Tuple,
+    kernel::{Binary, Unary},
+};
 
 use super::{
     Side,
+    create::positions,
     elementwise::{Term, map},
     index::Picks,
 };
@@ -57,8 +61,7 @@ pub fn interp(
 }
 
 fn between_knots(x: &Array, xp: &Array, fp: &Array, beyond: [Option<&Array>; 2]) -> Result<Array> {
-    let (count, dtype) = (xp.size().max(2), fp.dtype());
-    let (xp, fp) = (xp.expand(&[count])?, fp.expand(&[count])?);
+    let (last, dtype) = (xp.size() - 1, fp.dtype());
     let outside = |given: Option<&Array>, end| match given {
         Some(value) => {
             ensure!(value.size() == 1, Type, "`left` and `right` must be numbers, not {value}");
@@ -67,30 +70,55 @@ fn between_knots(x: &Array, xp: &Array, fp: &Array, beyond: [Option<&Array>; 2])
         }
         None => Ok(fp.select(0, end)),
     };
-    let (left, right) = (outside(beyond[0], 0)?, outside(beyond[1], count - 1)?);
+    let (left, right) = (outside(beyond[0], 0)?, outside(beyond[1], last)?);
 
-    // The first and the last segment reach outward without end.
-    let segments = [xp.narrow(0, 1, count - 2).searchsorted_with(x).side(Side::Right).run()?];
-    let pick = |knots: &Array| Picks::along(0).gather(knots, &segments);
-    let ([x0, x1], [y0, y1]) = (xp.neighbours(0), fp.neighbours(0));
-    let inputs = [x, &pick(&x0)?, &pick(&x1)?, &pick(&y0)?, &pick(&y1)?, &left, &right];
-    let values = map(inputs, dtype, |[x, x0, x1, y0, y1, left, right]| {
-        let inside = match dtype.is_complex() {
-            true => on_segment(x, [x0, x1], [y0.real(), y1.real()])
-                .binary(Binary::Complex, on_segment(x, [x0, x1], [y0.imag(), y1.imag()])),
-            false => on_segment(x, [x0, x1], [y0, y1]),
-        };
-        inside.unless(x.lt(x0), left).unless(x.gt(x1), right)
+    // The knot at or before each point, or else the first.
+    let knots = xp.narrow(0, 1, last).searchsorted_with(x).side(Side::Right).run()?;
+    let slopes = match x.size() > xp.size() {
+        true => pick(&slopes_after(&positions(xp.size(), x.device())?, xp, fp)?, &knots)?,
+        false => slopes_after(&knots, xp, fp)?,
+    };
+    let (x0, y0, end) = (pick(xp, &knots)?, pick(fp, &knots)?, xp.select(0, last));
+    let inputs = [x, &x0, &y0, &slopes, &end, &left, &right];
+    let values = map(inputs, dtype, |[x, x0, y0, slope, end, left, right]| {
+        let offset = x - x0;
+        let inside = by_parts([y0, slope], |y0, slope| {
+            let value = slope * offset + y0;
+            // A knot has its own value, whatever the slope after it.
+            value.unless(value.is_nan() & offset.eq(0), y0)
+        });
+        inside.unless(x.lt(x0), left).unless(x.gt(end), right)
     });
     values.map(Array::into_scalar)
 }
 
-/// The line through two points, which gives their own values exactly, infinite ones included.
-fn on_segment<'e>(x: Term<'e>, [x0, x1]: [Term<'e>; 2], [y0, y1]: [Term<'e>; 2]) -> Term<'e> {
-    let (width, rise) = (x1 - x0, y1 - y0);
-    let slope = rise / width.unless(width.eq(0), 1);
-    let starts_at_end = x.ge(x1) | (y0.abs().eq(f64::INFINITY) & x.gt(x0));
-    let (offset, base) = (x - x0.unless(starts_at_end, x1), y0.unless(starts_at_end, y1));
-    let value = slope * offset + base;
-    value.unless(value.is_nan() & (offset.eq(0) | (y0.eq(y1) & !x.is_nan())), base)
+/// The slope from each of some knots to the next. It is 0 after the last, and after an infinite
+/// value, which the whole segment then has.
+fn slopes_after(knots: &Array, xp: &Array, fp: &Array) -> Result<Array> {
+    let next = map([knots], DType::Int64, |[knot]| (knot + 1).min(xp.size() - 1))?;
+    let ends = [pick(xp, knots)?, pick(xp, &next)?, pick(fp, knots)?, pick(fp, &next)?];
+    map(ends.each_ref(), fp.dtype(), |[x0, x1, y0, y1]| {
+        let is_point = x0.eq(x1);
+        by_parts([y0, y1], |y0, y1| {
+            let is_level = is_point | (y0.unary(Unary::IsInf) & !(y0 + y1).is_nan());
+            ((y1 - y0) / (x1 - x0).unless(is_point, 1)).unless(is_level, 0)
+        })
+    })
+}
+
+fn pick(vector: &Array, at: &Array) -> Result<Array> {
+    Picks::along(0).gather(vector, std::slice::from_ref(at))
+}
+
+/// A real function of two numbers, for their real parts and for any imaginary ones.
+fn by_parts<'e>(
+    [a, b]: [Term<'e>; 2],
+    function: impl Fn(Term<'e>, Term<'e>) -> Term<'e>,
+) -> Term<'e> {
+    let real = function(a.real(), b.real());
+    if a.dtype().is_complex() {
+        real.binary(Binary::Complex, function(a.imag(), b.imag()))
+    } else {
+        real
+    }
 }

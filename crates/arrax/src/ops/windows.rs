@@ -48,3 +48,14 @@ windows! {
     /// Hann's window of `M` points, a raised cosine that is 0 at the ends.
     hanning = |x| (x * PI).cos() * 0.5 + 0.5;
 }
+
+/// Kaiser's window of `M` points. A greater `beta` lowers the side lobes and widens the main one.
+#[op]
+pub fn kaiser(
+    M: isize,
+    beta: f64,
+    #[option] dtype: Option<DType>,
+    #[option] device: Option<Device>,
+) -> Result<Array> {
+    window(M, dtype, device, |x| ((1.0 - x.square()).sqrt() * beta).i0() / x.constant(beta).i0())
+}

@@ -100,6 +100,9 @@ fn functions_of_one_element_are_accurate_everywhere() {
         (Asinh, f_asinh),
         (Acosh, f_acosh),
         (Atanh, f_atanh),
+        (Erf, f_erf),
+        (Erfc, f_erfc),
+        (ErfInv, f_erfinv),
     ];
     for (function, reference) in references {
         check_unary::<f32>(function, reference);

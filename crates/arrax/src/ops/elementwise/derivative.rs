@@ -3,7 +3,7 @@
 //! Each rule multiplies a change `d` by a partial derivative, and `None` is zero. At a kink the
 //! subgradient of least norm is taken. Complex gradients are conjugated, as in PyTorch.
 
-use std::f64::consts::{LN_2, LN_10};
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use arrax_base::kernel::{Binary, Op, Unary};
 
@@ -94,6 +94,11 @@ fn unary<'e>(function: Unary, x: Term<'e>, y: Term<'e>, d: Term<'e>) -> Option<T
         Acosh => d / ((x - 1).sqrt() * (x + 1).sqrt()),
         Atanh => d / ((1.0 - x) * (x + 1)),
         Sigmoid => d * y * (1.0 - y),
+        Erf => d * (-x.square()).exp() * FRAC_2_SQRT_PI,
+        Erfc => d * (-x.square()).exp() * -FRAC_2_SQRT_PI,
+        ErfInv => d * y.square().exp() / FRAC_2_SQRT_PI,
+        Gamma => d * y * x.digamma(),
+        LogGamma => d * x.digamma(),
         Mantissa => d.binary(Binary::Ldexp, -x.unary(Exponent).stored_as(d.dtype())),
         Sign | Floor | Ceil | Trunc | Rint => return None,
         Not | CountOnes | IsNan | IsInf | IsFinite | SignBit | Exponent => return None,
@@ -138,6 +143,9 @@ fn binary<'e>(
         LogAddExp2 => d * (difference(own, other) * LN_2).unary(Unary::Sigmoid),
         CopySign if is_left => d * a.sign() * y.sign(),
         Ldexp if is_left => d.binary(Ldexp, b),
+        Polygamma | BesselI if is_left => return None,
+        Polygamma => d * (a + 1).binary(Polygamma, b),
+        BesselI => d * ((a - 1).binary(BesselI, b) * 0.5 + (a + 1).binary(BesselI, b) * 0.5),
         FloorDivide | CopySign | NextAfter | Ldexp => return None,
         And | Or | Xor | ShiftLeft | ShiftRight | Gcd | Lcm => return None,
         Equal | NotEqual | Less | LessEqual => return None,

@@ -152,6 +152,15 @@ impl<'e> Term<'e> {
         if self.dtype().is_complex() { self.unary(Unary::Imag) } else { self.constant(0) }
     }
 
+    pub fn digamma(self) -> Self {
+        self.constant(0).binary(Binary::Polygamma, self)
+    }
+
+    /// The modified Bessel function of the first kind, of order 0.
+    pub fn i0(self) -> Self {
+        self.constant(0).binary(Binary::BesselI, self)
+    }
+
     /// A square root whose derivative at 0 is 0, the subgradient of a norm.
     pub fn norm_root(self) -> Self {
         let is_zero = self.eq(0);

@@ -79,3 +79,11 @@ pub fn sinc(x: Operand<'_>) -> Result<Array> {
         is_small.select((square * (1.0 / 120.0) - 1.0 / 6.0) * square + 1, far.sin() / far)
     })
 }
+
+/// The modified Bessel function of the first kind and of order 0, within 10 ULP. Integers give
+/// `float64`.
+#[op]
+pub fn i0(x: &Array) -> Result<Array> {
+    let dtype = Rule::FLOAT.check(x.dtype().quotient())?;
+    super::map([x], dtype, |[x]| x.cast(dtype).i0()).map(Array::into_scalar)
+}

@@ -2,6 +2,7 @@
 
 mod bins;
 mod estimator;
+mod slots;
 
 use arrax_base::{Shape, Tuple};
 
@@ -199,14 +200,7 @@ fn real_weights(weights: &Array, count: usize) -> Result<Array> {
 
 /// The total weight of the points in each cell of a grid, as a view in a wide dtype.
 fn tally(coordinates: &[Array], edges: &[Array], weights: Option<&Array>) -> Result<Array> {
-    // The first and the last slot of each axis take the values beyond its bins.
-    let slots_of = |(values, edges): (&Array, &Array)| {
-        let (last, dtype) = (edges.size() - 1, values.dtype().promote(edges.dtype()));
-        let slots = edges.searchsorted_with(values).side(Side::Right).run()?;
-        map([&slots, values, &edges.select(0, last)], DType::Int64, |[slot, value, end]| {
-            slot.unless(value.cast(dtype).eq(end.cast(dtype)), last)
-        })
-    };
+    let slots_of = |(values, edges)| slots::of(values, edges);
     let slots = coordinates.iter().zip(edges).map(slots_of).collect::<Result<Vec<_>>>()?;
     let shape: Shape = edges.iter().map(|edges| edges.size() + 1).collect();
     let totals = sum_into_slots(&shape, &slots, weights)?;

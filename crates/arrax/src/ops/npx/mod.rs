@@ -10,9 +10,13 @@ mod linear;
 
 mod masks;
 
+mod normalize;
+
 mod scatter;
 
 mod softmax;
+
+mod special;
 
 mod spectral;
 
@@ -28,9 +32,13 @@ pub use linear::*;
 
 pub use masks::*;
 
+pub use normalize::*;
+
 pub use scatter::*;
 
 pub use softmax::*;
+
+pub use special::*;
 
 pub use spectral::*;
 

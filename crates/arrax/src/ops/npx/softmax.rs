@@ -1,14 +1,18 @@
-use arrax_base::{Tuple, kernel::Kernel};
+use arrax_base::{
+    Tuple,
+    kernel::{Binary, Kernel, Reduction, Unary},
+};
 
 use crate::{
-    Array, DType, Result,
+    Array, Axes, DType, Result,
     array::Meta,
     autodiff::{Batch, Pullback, Tangents},
     dispatch::{Outputs, Primitive},
     ensure, op,
     ops::{
         create::positions,
-        elementwise::{Rule, map},
+        elementwise::{Formula, Rule, map},
+        reduce::Over,
     },
 };
 
@@ -45,6 +49,57 @@ softmaxes! {
     softmax: false;
     /// The logarithm of [`softmax`], which is accurate where that would underflow.
     log_softmax: true;
+}
+
+macro_rules! masked_softmaxes {
+    ($($(#[doc = $doc:expr])+ $name:ident: $log:literal;)+) => {$(
+        $(#[doc = $doc])+
+        ///
+        /// The mask broadcasts to the data, which is first divided by `temperature`. The result is
+        /// computed without overflow even where `normalize` does not ask for that.
+        #[op]
+        pub fn $name(
+            data: &Array,
+            mask: &Array,
+            #[default(-1_isize)] axis: isize,
+            #[option(1.0)] temperature: f64,
+            #[option(true)] normalize: bool,
+        ) -> Result<Array> {
+            _ = normalize;
+            let logits = data.cast(Rule::FLOAT.resolve(&[data.into()])?)?;
+            let logits = if temperature == 1.0 { logits } else { (logits / temperature)? };
+            let mask = mask.cast(DType::Bool)?.expand(data.shape())?;
+            Softmax { axis: data.axis(axis)?, log: $log }.masked(&logits, &mask)
+        }
+    )+};
+}
+
+masked_softmaxes! {
+    /// [`softmax`] of the elements where `mask` is not zero. The others get 0.
+    masked_softmax: false;
+    /// [`log_softmax`] of the elements where `mask` is not zero. The others get minus infinity.
+    masked_log_softmax: true;
+}
+
+/// The logarithm of the sum of `exp(x)` over some axes, or all, without overflow on the way.
+#[op]
+pub fn logsumexp(
+    data: &Array,
+    #[default] axis: Axes,
+    #[option(false)] keepdims: bool,
+) -> Result<Array> {
+    let dtype = Rule::FLOAT.resolve(&[data.into()])?;
+    let x = data.cast(dtype)?;
+    let peaks =
+        x.detach().max_with(axis.clone()).keepdims(true).initial(f64::NEG_INFINITY).run()?;
+    let shifts = map([&peaks], dtype, |[peak]| peak.unary(Unary::IsFinite).select(peak, 0))?;
+    let formula = Formula::default();
+    let (terms, sum) =
+        ((formula.input(&x) - formula.input(&shifts)).exp(), Reduction::Fold(Binary::Add));
+    let sums =
+        Over::new(&x, &axis, keepdims)?.reduce(&formula, terms, sum, Some(0.into()), &|sum| sum)?;
+    map([&sums, &shifts.reshape(sums.shape())?], dtype, |[sum, shift]| sum.log() + shift)
+        .map(Array::into_scalar)
 }
 
 #[derive(Clone, Copy)]
