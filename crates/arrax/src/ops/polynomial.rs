@@ -71,9 +71,7 @@ pub fn polymul(a1: &Array, a2: &Array) -> Result<Array> {
         p if p.size() == 0 => padded(&p, 1, 0),
         p => without_leading(&p, &crate::equal(&p, 0)?),
     });
-    let (a1, a2) = (a1?, a2?);
-    let term = |at| padded(&(a1.select(0, at) * &a2)?, at, a1.size() - 1 - at);
-    (1..a1.size()).try_fold(term(0)?, |sum, at| sum + term(at)?)
+    crate::convolve(&a1?, &a2?, crate::Shifts::Full)
 }
 
 /// The quotient and the remainder of `u / v`. The remainder's leading terms up to 1e-8 are dropped.
