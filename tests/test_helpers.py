@@ -5,7 +5,7 @@ import math
 
 import numpy
 import pytest
-from arrax import autograd, np
+from arrax import autograd, jit, np
 from harness import NUMPY_DTYPES, assert_same, check
 
 FAMILIES = ["generic", "number", "integer", "signedinteger", "unsignedinteger", "inexact"]
@@ -70,6 +70,10 @@ CALLS = [
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: f"line {call.__code__.co_firstlineno}")
 def test_agrees_with_numpy(call):
     assert_same(call(np), call(numpy))
+
+
+def test_vectorize_under_jit():
+    check(jit(np.vectorize(lambda v: 2 * v))(np.arange(3.0)), [0, 2, 4])
 
 
 def test_gradients_flow_through_callbacks():

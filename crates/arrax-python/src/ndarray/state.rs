@@ -20,7 +20,7 @@ fn is_weak(array: &NdArray) -> bool {
 /// Whether an operation on the array would be recorded, or seen by another transform.
 #[pyfunction]
 fn is_transformed(array: &NdArray) -> bool {
-    array.array.is_transformed()
+    array.array.is_transformed() || arrax::jit::trace::is_active()
 }
 
 /// Whether the elements are contiguous in row-major order, and whether in column-major order.

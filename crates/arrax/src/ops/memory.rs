@@ -2,7 +2,7 @@
 
 use arrax_base::{Layout, Shape, Strides, Tuple};
 
-use super::{all, asarray, asarray_with, isfinite};
+use super::{all, asarray_with, isfinite};
 use crate::{Array, DType, Data, Order, Result, bail, ensure, error, op};
 
 /// The array in column-major order and with at least one axis, copied only if need be.
@@ -11,7 +11,7 @@ pub fn asfortranarray(a: Data<'_>, #[default] dtype: Option<DType>) -> Result<Ar
     Ok(asarray_with(a, dtype).order(Order::F).run()?.with_rank(1))
 }
 
-/// As [`asarray`], but NaN and infinities are an error.
+/// As `asarray`, but NaN and infinities are an error.
 #[op]
 pub fn asarray_chkfinite(
     a: Data<'_>,
