@@ -265,7 +265,7 @@ def test_needing_a_value_names_the_line_and_the_remedy(function):
 def test_what_would_be_lost_is_refused():
     kept = []
     arrax.jit(kept.append)(np.ones(2))
-    with pytest.raises(RuntimeError, match="used outside|inside a jitted"):
+    with pytest.raises(RuntimeError, match=r"used outside|inside a jitted"):
         kept[0] + 1
     with pytest.raises(TypeError, match="would be lost"):
         arrax.jit(lambda params: params.update(w=params["w"] * 2))({"w": np.ones(2)})

@@ -1,29 +1,17 @@
 //! `arrax._core`: converts between Python objects and arrax's values, and computes nothing.
 
 mod autograd;
-
 mod buffer;
-
 mod dlpack;
-
 mod dtype;
-
 mod error;
-
 mod function;
-
 mod ndarray;
-
 mod print;
-
 mod promotion;
-
 mod random;
-
 mod traced;
-
 mod transform;
-
 mod value;
 
 use pyo3::prelude::*;
@@ -38,20 +26,12 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("thread_count", arrax::thread_count())?;
 
     autograd::register(module)?;
-
     dlpack::register(module)?;
-
     dtype::register(module)?;
-
     function::register(module)?;
-
     random::register(module)?;
-
     print::register(module)?;
-
     promotion::register(module)?;
-
     transform::register(module)?;
-
     ndarray::register(module)
 }

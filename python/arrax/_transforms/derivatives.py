@@ -58,7 +58,8 @@ def value_and_grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -
     """A function that gives `fun`'s result, one real number, and its gradient.
 
     The gradient is with respect to the argument at `argnums`, or a tuple for several, and is nested
-    as that is. With `has_aux`, `fun` returns `(result, aux)` and this gives `((result, aux), grad)`.
+    as that is. With `has_aux`, `fun` returns `(result, aux)` and this gives
+    `((result, aux), grad)`.
     """
 
     @functools.wraps(fun, updated=())

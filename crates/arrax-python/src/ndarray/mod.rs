@@ -1,14 +1,10 @@
 //! The `ndarray` class. Most of its methods come from the operator table.
 
 mod arithmetic;
-
 mod attributes;
-
 mod indexing;
-
 mod numbers;
 mod sorting;
-
 mod state;
 
 use std::sync::Mutex;

@@ -1,140 +1,74 @@
 //! The operators, a file or a folder for each family, with the primitives that the family needs.
 
 mod assemble;
-
 mod axes;
-
 mod bits;
-
 mod calculus;
-
 mod convert;
-
 mod correlate;
-
 mod create;
-
 mod diagonals;
-
 mod edit;
-
 mod einsum;
-
 pub(crate) mod elementwise;
-
 pub mod fft;
-
 mod grids;
-
 mod histogram;
-
 pub(crate) mod index;
-
 mod internal;
 mod interpolate;
-
 mod join;
-
 pub mod linalg;
-
 mod memory;
-
 pub mod npx;
-
 mod pad;
-
 mod partition;
-
 mod polynomial;
-
 mod product;
-
 pub mod random;
-
 pub(crate) mod reduce;
-
 mod repeat;
-
 mod scan;
-
 mod sets;
-
 mod shape;
-
 mod sort;
-
 mod statistics;
-
 pub mod stride_tricks;
-
 pub mod ufunc;
-
-mod vector;
-
-pub use assemble::*;
-
-pub use axes::*;
-
-pub use bits::*;
-
 mod unique;
-
-pub use calculus::*;
-
+mod vector;
 mod windows;
 
+pub use assemble::*;
+pub use axes::*;
+pub use bits::*;
+pub use calculus::*;
 pub use convert::*;
-
 pub use correlate::*;
-
 pub use create::*;
-
 pub use diagonals::*;
-
 pub use edit::*;
-
 pub use einsum::*;
-
 pub use elementwise::functions::*;
-
 pub use grids::*;
-
 pub use histogram::*;
-
 pub use index::functions::*;
-
 pub use interpolate::*;
-
 pub use join::*;
-
 pub use memory::*;
-
 pub use pad::*;
-
 pub use partition::*;
-
 pub use polynomial::*;
-
 pub use product::*;
-
 pub use reduce::functions::*;
-
 pub use repeat::*;
-
 pub use scan::*;
-
 pub use sets::*;
-
 pub use shape::*;
-
 pub use sort::*;
-
 pub use statistics::*;
-
 pub use unique::*;
-
 pub use vector::*;
-
 pub use windows::*;
 
 use arrax_base::Tuple;

@@ -1,47 +1,27 @@
 //! What NumPy lacks, under the names and keywords that MXNet gave it.
 
 mod activation;
-
 mod labels;
-
 mod like;
-
 mod linear;
-
 mod masks;
-
 mod normalize;
-
 mod scatter;
-
 mod softmax;
-
 mod special;
-
 mod spectral;
-
 mod topk;
 
 pub use activation::*;
-
 pub use labels::*;
-
 pub use like::*;
-
 pub use linear::*;
-
 pub use masks::*;
-
 pub use normalize::*;
-
 pub use scatter::*;
-
 pub use softmax::*;
-
 pub use special::*;
-
 pub use spectral::*;
-
 pub use topk::*;
 
 use crate::{Result, op};
