@@ -99,3 +99,68 @@ def test_foreach(way):
     check(last, 24)
     check(function(arr([]))[0][0], [])
     check(way(arrax.grad(lambda x: products(x)[1]))(arr([2, 3, 4])), [12, 8, 6])
+
+
+@WAYS
+def test_foreach_state_that_changes_its_dtype(way):
+    def step(row, total):
+        return None, total + row.astype(total.dtype) + 0.5
+
+    check(way(lambda data: npx.foreach(step, data, 0)[1])(arr([1.5, 1.5])), 3.5)
+
+
+@WAYS
+def test_indices_count_only_where_their_branch_or_step_is_taken(way):
+    def squares(x, count):
+        def step(i, out):
+            out[i] = x[i] ** 2
+            return None, (i + 1, out)
+
+        return npx.while_loop(lambda i, _: i < count, step, (0, np.zeros(2)), 4)[1][1].sum()
+
+    def picked(x, label):
+        return npx.cond(label < 2, lambda: npx.pick(x[None], label[None])[0], x.sum)
+
+    x = arr([3, 4])
+    check(way(arrax.grad(squares))(x, arr(2, "int64")), [6, 8])
+    check(way(arrax.vmap(squares, (None, 0)))(x, arr([2, 1], "int64")), [25, 9])
+    check(way(arrax.vmap(picked, (None, 0)))(x, arr([1, 7], "int64")), [4, 7])
+    with pytest.raises(IndexError, match="index 2"):
+        way(arrax.vmap(squares, (None, 0)))(x, arr([3, 1], "int64"))
+
+
+@WAYS
+def test_condition_is_tested_once_for_each_step(way):
+    tests = np.zeros(())
+
+    def is_small(x):
+        np.add(tests, 1, out=tests)
+        return x < 2
+
+    way(lambda x: npx.while_loop(is_small, lambda x: (None, x + 1), x))(arr(0))
+    check(tests, 3)
+
+
+def test_loop_that_takes_no_step_does_not_fail_in_its_body():
+    check(npx.while_loop(lambda x: x < 0, lambda x: (None, x * float(x)), arr(2))[1], 2)
+
+
+@WAYS
+def test_scalar_from_a_branch_is_a_scalar(way):
+    def function(x):
+        kept = changed = npx.cond(x[0], x.sum, x.max)
+        changed += 1
+        return kept
+
+    check(way(function)(arr([1, 2])), 3)
+
+
+@WAYS
+@pytest.mark.parametrize("sign", [1, -1])
+def test_branch_writes_over_a_saved_value(way, sign):
+    def function(x, w):
+        _, pullback = arrax.vjp(lambda x: x * w, x)
+        npx.cond(x[0] > 0, lambda: w.fill(0), lambda: None)
+        return pullback(np.ones(2))[0]
+
+    check(way(function)(arr([sign, 2]), arr([3, 4])), [3, 4])

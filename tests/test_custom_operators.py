@@ -75,6 +75,20 @@ def test_rule_is_traced_once_for_all_sizes():
     check(gradient(arr([0.25, 2, 3])), [1.5, 3.5, 4.5])
 
 
+def test_rule_that_outlives_the_trace_has_the_extents_of_its_own_call():
+    class Mean(autograd.Function):
+        def forward(self, x, unused):
+            self.rows = x.shape[0]
+            return x.mean()
+
+        def backward(self, grad):
+            return np.full(self.rows, 1 / self.rows) * grad, None
+
+    gradient = arrax.grad(arrax.jit(lambda x: Mean()(x, x * 2)))
+    for rows in (2, 4):
+        check(gradient(np.ones(rows)), [1 / rows] * rows)
+
+
 def test_wrong_gradient_is_refused():
     short = npx.custom(lambda x: x * 2, lambda inputs, output, grad: grad[:1])
     with pytest.raises(ValueError, match=r"\(1,\) does not fit an array of shape \(2,\)"):

@@ -1,8 +1,10 @@
 """Tracing, fusion and the cache of `jit`."""
 
 import dataclasses
+import gc
 import math
 import threading
+import weakref
 
 import arrax
 import numpy
@@ -139,6 +141,20 @@ def test_a_float_that_is_read_still_gives_the_eager_result():
         check(jitted(arr([1, 2]), t), function(arr([1, 2]), t), rtol=1e-14)
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        np.dot,
+        lambda x, t: np.dot(t, x),
+        np.quantile,
+        lambda x, t: x * (isinstance(t, float) and isinstance(x.shape[0], int)),
+    ],
+)
+def test_floats_and_extents_are_taken_for_pythons_own(function):
+    x = arr([1, 2], "float32")
+    check(arrax.jit(function)(x, 0.25), function(x, 0.25), function(x, 0.25).dtype)
+
+
 def test_other_arguments_key_the_cache():
     jitted = arrax.jit(lambda x, n, shape: (x * n).reshape(shape), static_argnames="shape")
     dtypes = [jitted(np.ones(2, bool), n, (1, 2)).dtype for n in (1, True)]
@@ -231,6 +247,56 @@ def test_call_does_not_disturb_values_saved_for_an_earlier_graph():
     arrax.jit(lambda: w.fill(0))()
     y.backward()
     check(x.grad, [2, 3])
+
+
+def test_results_have_the_owners_that_they_would_have_had():
+    w = leaf([1, 2])
+    same, constant, view, new = arrax.jit(lambda x: (x, x.detach(), w[:1], x * 2))(w)
+    assert same is w
+    assert new.base is None
+    with autograd.record():
+        loss = (constant * w).sum() + 10 * view.sum()
+    loss.backward()
+    check(w.grad, [11, 2])
+
+
+def test_tracing_leaves_no_mark_on_the_recording_around_it():
+    w, total = leaf([1, 2]), np.zeros(2)
+    with autograd.record():
+        arrax.jit(lambda x: np.add(total, x * w, out=total))(arr([3, 4]))
+    arrax.jit(lambda: total.backward())()
+    check(w.grad, [3, 4])
+
+
+@pytest.mark.parametrize("way", [lambda f: f, arrax.checkpoint], ids=["stored", "recomputed"])
+def test_jitted_pullback_keeps_the_values_that_were_saved(way):
+    x = arr([1, 2])
+    pullback = arrax.jit(arrax.vjp(way(lambda x: (x * x) ** 2), x)[1])
+    for _ in range(2):
+        check(pullback(np.ones(2))[0], [4, 32])
+        x[:] = 0
+
+
+def test_argument_that_is_not_aligned_for_a_wider_view():
+    function, x = arrax.jit(lambda x: x.view("complex128") * 1), np.arange(4.0)
+    check(function(x[2:]), [2 + 3j], "complex128")
+    with pytest.raises(ValueError, match="not aligned"):
+        function(x[1:3])
+
+
+def test_object_that_holds_its_own_jitted_step_is_freed():
+    class Model:
+        def __init__(self):
+            self.step = arrax.jit(arrax.grad(self.loss))
+
+        def loss(self, x):
+            return x.sum()
+
+    model = Model()
+    model.step(np.ones(2))
+    model = weakref.ref(model)
+    gc.collect()
+    assert model() is None
 
 
 def test_methods_and_dataclasses():

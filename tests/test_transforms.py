@@ -2,7 +2,9 @@
 
 import collections
 import dataclasses
+import gc
 import itertools
+import weakref
 
 import arrax
 import numpy
@@ -109,6 +111,7 @@ def test_vmap_axes():
     check(shared, [0, 1])
     check(arrax.vmap(arrax.vmap(np.subtract, (None, 0)), (0, None))(y, y), [[0, -1], [1, 0]])
     check(arrax.vmap(np.sum)(np.zeros((0, 3))), [])
+    check(arrax.vmap(lambda x: y, out_axes=None)(np.zeros(0)), [0, 1])
 
 
 def test_vmap_gives_each_member_its_own_random_numbers():
@@ -149,6 +152,18 @@ def test_misuse_says_why_and_leaves_no_level_behind(call, kind, message):
     with pytest.raises(kind, match=message):
         call()
     check(arrax.grad(np.square)(3.0), 6)
+
+
+@pytest.mark.parametrize("transform", [arrax.grad, arrax.vmap, arrax.checkpoint, arrax.jit])
+def test_arguments_and_results_are_freed_without_the_collector(transform):
+    gc.disable()
+    try:
+        arrays = [np.ones(2)]
+        arrays.append(transform(np.sum)(arrays[0]))
+        arrays = [weakref.ref(x) for x in arrays]
+        assert [x() is None for x in arrays] == [True, True]
+    finally:
+        gc.enable()
 
 
 def test_modes_and_marked_variables():

@@ -1,6 +1,5 @@
 """Extents, and other numbers that a trace follows from one size to the next."""
 
-import numbers
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +26,11 @@ class Number(_core.Handle):
             traced: Any = self  # Operators take it for the number that it stands for.
             internal.guard(traced, self._value)
         return self._value
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:  # type: ignore[override]
+        """The plain number's class, so that `isinstance` takes this for one."""
+        return type(self._value)
 
     def __repr__(self) -> str:
         return repr(self._value)
@@ -94,4 +98,3 @@ for _name in "eq ne lt le gt ge".split():
     setattr(Number, f"__{_name}__", _comparison(_name))
 for _name in "index int float hash round trunc floor ceil invert divmod rdivmod".split():
     setattr(Number, f"__{_name}__", _of_value(f"__{_name}__"))
-numbers.Integral.register(Number)

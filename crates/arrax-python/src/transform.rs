@@ -7,7 +7,7 @@ use arrax::{
 };
 use pyo3::{prelude::*, types::PyTuple};
 
-use crate::{error::OrRaise, value};
+use crate::{error::OrRaise, ndarray::NdArray, value};
 
 /// A function from a list of arrays to another, in a form that operators take and give.
 #[pyclass(frozen, module = "arrax._core")]
@@ -75,7 +75,10 @@ impl Compiler {
             other => Ok(other),
         };
         let results = results.into_iter().map(plain).collect::<arrax::Result<_>>().or_raise()?;
-        (value::to_object(py, Value::List(results), &[])?, note).into_pyobject(py)
+        let sources =
+            arguments.iter().filter_map(|x| x.cast::<NdArray>().ok().map(Bound::as_borrowed));
+        (value::to_object(py, Value::List(results), &sources.collect::<Vec<_>>())?, note)
+            .into_pyobject(py)
     }
 
     fn explain(

@@ -56,7 +56,7 @@ impl Operand<'_> {
     /// The operand as an array of `dtype`. A number is put on `device`.
     pub(crate) fn to_array(&self, dtype: DType, device: Device) -> Result<Array> {
         match self {
-            Self::Array(array) => array.cast(dtype),
+            Self::Array(array) => array.cast(dtype).map(Array::into_strong),
             Self::Scalar(value) => Array::from_scalar(*value, dtype, device),
         }
     }

@@ -34,9 +34,9 @@ def vmap(fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callab
             output_nestings.append(output_nesting)
             return outputs
 
-        stacks, varies = internal.vmap(Callback(of_members), batches)
+        stacks, shared = internal.vmap(Callback(of_members), batches)
         places = trees.match(output_nestings[0], out_axes, "out_axes", is_prefix=True)
-        return trees.rebuild(output_nestings[0], map(_placed, stacks, varies, places))
+        return trees.rebuild(output_nestings[0], map(_placed, stacks, shared, places))
 
     return mapped
 
@@ -45,9 +45,9 @@ def _moved(array: ndarray, source: int, destination: int) -> ndarray:
     return array if source == destination else moveaxis(array, source, destination)
 
 
-def _placed(stack: ndarray, varies: bool, axis: int | None) -> ndarray:
+def _placed(stack: ndarray, shared: ndarray | None, axis: int | None) -> ndarray:
     if axis is not None:
         return _moved(stack, 0, axis)
-    if varies:
+    if shared is None:
         raise ValueError("an output that depends on a mapped argument cannot have None in out_axes")
-    return stack[0]
+    return shared

@@ -49,13 +49,16 @@ class _Loop:
         outputs, state = result
         if self.state is not None and self.state.keys is None:
             state = _spread(state) if self.state.children else self.state.kind()
-        self.outputs = self.outputs or [trees.flatten(outputs)[1]]
+        nestings = self.outputs or [trees.flatten(outputs)[1]]
         leaves = trees.match(self.state, state, "the new state")
-        leaves += trees.match(self.outputs[0], outputs, "the outputs of every step")
-        return [trees.as_array(leaf) for leaf in leaves]
+        leaves += trees.match(nestings[0], outputs, "the outputs of every step")
+        arrays, self.outputs = [trees.as_array(leaf) for leaf in leaves], nestings
+        return arrays
 
     def split(self, results: list[ndarray]) -> tuple[Any, Any]:
-        stacked = trees.rebuild(self.outputs[0], results[len(self.initial) :])
+        stacked = (
+            trees.rebuild(self.outputs[0], results[len(self.initial) :]) if self.outputs else None
+        )
         return stacked, trees.rebuild(self.state, results)
 
 

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
-from arrax._core import Callback, ndarray
+from arrax._core import Callback, Handle, ndarray
 from arrax._ops import internal
 from arrax._ops.numpy import zeros_like
 from arrax._transforms import trees
@@ -21,15 +21,20 @@ def _attach(
     args: tuple[Any, ...], result: Any, saved: Any, backward: Callable[[Any, Any], Any]
 ) -> Any:
     """`result` again, with `backward(saved, grad)` as the gradients of `args`."""
-    inputs, outputs, kept = trees.Mixed(args), trees.Mixed(result), trees.Mixed(saved)
-    input_arrays, saved_arrays = inputs.take(), kept.take()
+    inputs, outputs = trees.Mixed(args), trees.Mixed(result)
+    input_arrays = inputs.take()
     is_array = [isinstance(leaf, ndarray) for leaf in trees.flatten(args)[0]]
     # Only the shapes and dtypes are wanted, for gradients that are left out.
     models = [(x.shape, x.dtype, x.device) for x in input_arrays]
-    saved_count, arg_count = len(saved_arrays), len(args)
+    # Under jit extents go through the operator as arrays do, since the rule may outlive the trace.
+    kept = trees.Mixed((saved, models), lambda leaf: isinstance(leaf, ndarray | Handle))
+    followed, arg_count = kept.take(), len(args)
+    is_number = [isinstance(leaf, Handle) for leaf in followed]
 
-    def rule(arrays: list[ndarray]) -> list[Any]:
-        gradients = backward(kept.rebuild(arrays), outputs.rebuild(arrays[saved_count:]))
+    def rule(values: list[Any]) -> list[Any]:
+        numbers, arrays = iter(values), iter(values[sum(is_number) :])
+        state, shapes = kept.rebuild([next(numbers if mark else arrays) for mark in is_number])
+        gradients = backward(state, outputs.rebuild(arrays))
         if arg_count == 1 and not (isinstance(gradients, tuple) and len(gradients) == 1):
             is_wrapped = isinstance(gradients, list) and trees.count(inputs.nesting) == 1
             gradients = gradients if is_wrapped else (gradients,)
@@ -37,10 +42,12 @@ def _attach(
         given = [leaf for leaf, wanted in zip(leaves, is_array, strict=True) if wanted]
         return [
             zeros_like(0, dtype, shape=shape, device=device) if gradient is None else gradient
-            for gradient, (shape, dtype, device) in zip(given, models, strict=True)
+            for gradient, (shape, dtype, device) in zip(given, shapes, strict=True)
         ]
 
-    attached = internal.custom(Callback(rule), input_arrays, saved_arrays, outputs.take())
+    extents = [leaf for leaf in followed if isinstance(leaf, Handle)]
+    saved_arrays = [leaf for leaf in followed if isinstance(leaf, ndarray)]
+    attached = internal.custom(Callback(rule), input_arrays, extents, saved_arrays, outputs.take())
     return outputs.rebuild(attached)
 
 

@@ -39,16 +39,17 @@ def _open(tree: Any) -> tuple[tuple[Any, ...] | None, Iterable[Any]] | None:
 
 def flatten(tree: Any) -> tuple[list[Any], Nesting]:
     leaves: list[Any] = []
+    return leaves, _flatten(tree, leaves)
 
-    def visit(item: Any) -> Nesting:
-        opened = None if type(item) is _core.ndarray else _open(item)
-        if opened is None:
-            leaves.append(item)
-            return None
-        extra = item.default_factory if isinstance(item, defaultdict) else None
-        return Node(type(item), opened[0], tuple(map(visit, opened[1])), extra)
 
-    return leaves, visit(tree)
+def _flatten(item: Any, leaves: list[Any]) -> Nesting:
+    # As a closure this would refer to itself, and hold the leaves until the next collection.
+    opened = None if type(item) is _core.ndarray else _open(item)
+    if opened is None:
+        leaves.append(item)
+        return None
+    extra = item.default_factory if isinstance(item, defaultdict) else None
+    return Node(type(item), opened[0], tuple([_flatten(x, leaves) for x in opened[1]]), extra)
 
 
 def rebuild(nesting: Nesting, leaves: Iterable[Any]) -> Any:

@@ -39,6 +39,9 @@ impl NdArray {
     #[getter]
     fn __class__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         let array = &slf.get().array;
+        if array.is_weak() {
+            return Ok(slf.py().get_type::<PyFloat>().into_any());
+        }
         let is_number =
             array.is_scalar() && array.device() != Device::Meta && !array.is_transformed();
         match is_number && array.dtype() != DType::BFloat16 && !trace::is_active() {

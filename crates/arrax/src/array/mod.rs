@@ -131,6 +131,11 @@ impl Array {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// A number that no other living array has.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// Checks an axis, which counts from the end if negative.
     #[inline]
     pub fn axis(&self, axis: isize) -> Result<usize> {
@@ -183,8 +188,12 @@ impl Array {
 
     /// The same memory under a new identity, which no transform knows anything about.
     pub(crate) fn untracked(&self) -> Self {
-        let Inner { layout, dtype, storage, .. } = &*self.0;
-        Self::owning(storage.clone(), layout.clone(), *dtype, self.is_writable())
+        self.untracked_as(self.layout().clone(), self.dtype(), self.is_writable())
+    }
+
+    /// An array over some of the same storage that is nobody's view.
+    pub(crate) fn untracked_as(&self, layout: Layout, dtype: DType, is_writable: bool) -> Self {
+        Self::owning(self.0.storage.clone(), layout, dtype, is_writable)
     }
 
     /// A view. The layout must name only elements of this array's owner, each at most once.
@@ -259,6 +268,12 @@ impl Array {
         self
     }
 
+    /// The same value with a dtype of its own.
+    #[inline]
+    pub(crate) fn into_strong(self) -> Self {
+        if self.is_weak() { self.view(self.layout().clone()) } else { self }
+    }
+
     /// Marks a new array as a scalar, or a number, if `model` is one.
     pub(crate) fn flagged_like(self, model: &Self) -> Self {
         match (model.is_weak(), model.is_scalar()) {
@@ -277,7 +292,7 @@ impl Array {
     /// Every byte of the storage.
     pub(crate) fn all_bytes(&self) -> Self {
         let layout = Layout::contiguous([self.storage().bytes][..].into());
-        Self::owning(self.0.storage.clone(), layout, DType::UInt8, true)
+        self.untracked_as(layout, DType::UInt8, true)
     }
 
     #[inline]

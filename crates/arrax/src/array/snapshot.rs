@@ -69,8 +69,7 @@ impl Array {
 
     #[inline]
     fn with_watchers<R>(&self, work: impl FnOnce(&Watchers) -> R) -> R {
-        let recorded =
-            self.storage().has_data().then(|| recorder::watchers(self.shared_storage())).flatten();
+        let recorded = recorder::watchers(self.shared_storage());
         work(recorded.as_deref().unwrap_or(&self.storage().watchers))
     }
 }

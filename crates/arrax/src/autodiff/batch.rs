@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{
     cell::Value,
-    companion,
+    companion, gate,
     level::{self, Level},
 };
 use crate::{
@@ -143,7 +143,8 @@ impl Array {
         evidence: [&Self; N],
         describe: impl Fn([&Self; N]) -> Error + Send + Sync + 'static,
     ) -> Result<()> {
-        let arrays: Vec<_> = [self].into_iter().chain(evidence).map(Self::members).collect();
+        let mask = gate::harmless(self)?;
+        let arrays: Vec<_> = [&mask].into_iter().chain(evidence).map(Self::members).collect();
         check_now_or_later(&arrays, move |all| match all[0].any(..)?.item()? {
             true => Err(describe(std::array::from_fn(|i| &all[i + 1]))),
             false => Ok(()),

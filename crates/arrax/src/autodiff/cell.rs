@@ -53,6 +53,24 @@ impl Contents {
     }
 }
 
+/// When dropped, gives an owner back the value that it had on the tape.
+pub(crate) struct Restore {
+    owner: Array,
+    value: Option<Value>,
+}
+
+impl Restore {
+    pub fn new(owner: &Array) -> Self {
+        Self { owner: owner.clone(), value: owner.cell().get(Level::tape()) }
+    }
+}
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        self.owner.cell().set(Level::tape(), self.value.take());
+    }
+}
+
 impl Cell {
     /// A view that is taken during a pause is a constant, as every other result is then.
     #[inline]

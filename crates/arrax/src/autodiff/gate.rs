@@ -30,6 +30,22 @@ pub(crate) fn pass(level: &Level, inputs: &[&Array]) -> Result<Vec<Array>> {
     inputs.iter().map(through).collect()
 }
 
+/// Indices, or a mask of faults, with zeros wherever the running branch is not taken. It is often
+/// the condition that keeps them in range.
+#[inline]
+pub(crate) fn harmless(values: &Array) -> Result<Array> {
+    if !observe::any() {
+        return Ok(values.clone());
+    }
+    level::active().iter().filter_map(Level::condition).try_fold(values.clone(), |values, taken| {
+        crate::where_(
+            taken,
+            &values,
+            Array::from_scalar(0.into(), values.dtype(), values.device())?,
+        )
+    })
+}
+
 /// A write to an outside array could not be taken back.
 #[inline]
 pub(crate) fn check_write(target: &Array) -> Result<()> {

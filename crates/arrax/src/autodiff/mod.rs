@@ -17,7 +17,7 @@ pub(crate) mod tape;
 
 pub(crate) use self::{
     batch::Batch,
-    cell::Cell,
+    cell::{Cell, Restore},
     forward::Tangents,
     reverse::{Backward, Gradient, Gradients, Pullback},
 };

@@ -9,13 +9,15 @@ use super::{
     level::{self, Kind, Level},
     reverse::Edge,
 };
-use crate::{Array, Result, transform::checkpoint};
+use crate::{Array, Result, dispatch, jit::recorder, transform::checkpoint};
 
 /// An array as it was when an operation read it, for that operation's reverse-mode rule.
 ///
 /// It holds no cell, so saving an output makes no cycle.
 pub(crate) struct Saved {
     data: checkpoint::Kept,
+    /// Whether it was saved while kernels were being recorded.
+    is_traced: bool,
     /// The outermost level first.
     values: SmallVec<[(Level, Kept); 1]>,
 }
@@ -39,13 +41,24 @@ impl Saved {
                 values.extend(kept.map(|kept| (level, kept)));
             }
         }
-        Ok(Self { data: checkpoint::Kept::of(array)?, values })
+        Ok(Self { data: checkpoint::Kept::of(array)?, is_traced: recorder::is_active(), values })
+    }
+
+    /// A plan holds memory by reference, so it gets a copy of real values, which nothing writes to.
+    fn data(&self) -> Result<Array> {
+        if self.is_traced || !recorder::is_active() {
+            return self.data.array();
+        }
+        recorder::suspended(|| match self.data.array()? {
+            data if data.storage().has_data() => dispatch::duplicate(&data),
+            data => Ok(data),
+        })
     }
 
     /// The array again, which must not be written to. `inner` is its edge at the level whose rule
     /// is asking, which matters when that rule is itself being recorded.
     pub fn restore(&self, inner: Option<(&Level, &Edge)>) -> Result<Array> {
-        let data = self.data.array()?;
+        let data = self.data()?;
         if self.values.is_empty() && inner.is_none() {
             return Ok(data);
         }

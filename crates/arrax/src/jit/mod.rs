@@ -11,6 +11,7 @@ mod optimize;
 mod plan;
 mod program;
 pub(crate) mod recorder;
+mod results;
 mod step;
 pub mod trace;
 

@@ -3,23 +3,22 @@
 use std::sync::Arc;
 
 use super::{Plan, recorder};
-use crate::{Array, Result, array::Meta, transform::Flat};
+use crate::{Array, Result, transform::Flat};
 
 /// A plan whose captured arrays belong to the function around it.
 pub(crate) fn plan(arguments: &[Array], function: &Flat<'_>) -> Result<Plan> {
     Ok(Plan::new(recorder::record(arguments, |stand_ins| Ok((function(stand_ins)?, ())))?.0))
 }
 
-/// Records a step that hands `inputs` and the plans to `control`, and gives what that returns:
-/// arrays like `results`.
+/// Records a step that hands `inputs` and the plans to `control`, and fills `results` with what
+/// that returns.
 pub(crate) fn defer<const N: usize>(
     name: &str,
     plans: [Plan; N],
     inputs: &[Array],
-    results: Vec<Meta>,
+    results: Vec<Array>,
     control: impl Fn([&Flat<'_>; N], &[Array]) -> Result<Vec<Array>> + Send + Sync + 'static,
 ) -> Result<Vec<Array>> {
-    let results = results.into_iter().map(Array::uninit).collect::<Result<Vec<_>>>()?;
     let (input_count, result_count) = (inputs.len(), results.len());
     let (mut read, mut written, mut description) =
         (inputs.to_vec(), results.clone(), format!("{name}:"));

@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use arrax_base::kernel::{Draw, Kernel};
+use arrax_base::{
+    Layout,
+    kernel::{Draw, Kernel},
+};
 use smallvec::SmallVec;
 
 use super::{
     optimize,
     recorder::Recording,
+    results::{Owner, Ownership},
     step::{Access, Action, Graph, Role, Step},
 };
-use crate::{Array, DType, Device, Result, array::Meta, dispatch, error};
+use crate::{Array, DType, Device, Result, array::Meta, dispatch, ensure, error};
 
 /// The kernels that a function comes down to, for arguments of given layouts.
 pub struct Plan {
@@ -18,6 +22,7 @@ pub struct Plan {
     pub(super) captured: Vec<Array>,
     /// The results without data, which say whether each is a scalar and so on.
     results: Vec<Array>,
+    ownership: Ownership,
     /// For each buffer, the last step that touches it. A result outlives them all.
     last_use: Vec<usize>,
     is_written: Vec<bool>,
@@ -31,13 +36,28 @@ struct Bound {
 }
 
 impl Bound {
-    fn to(array: Array) -> Self {
-        Self { shift: array.layout().span().start * array.dtype().size(), array }
+    /// A stand-in lay at the start of its storage, where it could be viewed as any dtype.
+    fn to(array: Array, widest: DType) -> Result<Self> {
+        let shift = array.layout().span().start * array.dtype().size();
+        let is_aligned = || {
+            shift.is_multiple_of(widest.size())
+                && array.storage().pointer().addr().is_multiple_of(widest.alignment())
+        };
+        ensure!(
+            array.size() == 0 || is_aligned(),
+            Value,
+            "an array of {} at byte {shift} of its memory is not aligned for {widest}; copy first",
+            array.dtype()
+        );
+        Ok(Self { array, shift })
     }
 
-    fn view(&self, access: &Access, is_writable: bool) -> Array {
-        let offset = access.layout.offset() + self.shift / access.dtype.size();
-        self.array.view_as(access.layout.clone().with_offset(offset), access.dtype, is_writable)
+    fn layout(&self, access: &Access) -> Layout {
+        access.layout.clone().with_offset(access.layout.offset() + self.shift / access.dtype.size())
+    }
+
+    fn view(&self, access: &Access) -> Array {
+        self.array.view_as(self.layout(access), access.dtype, true)
     }
 }
 
@@ -47,7 +67,8 @@ impl Plan {
         Self::unoptimized(recording)
     }
 
-    pub(super) fn unoptimized(Recording { graph, captured, results, .. }: Recording) -> Self {
+    pub(super) fn unoptimized(recording: Recording) -> Self {
+        let Recording { graph, captured, results, ownership, .. } = recording;
         let (mut last_use, mut is_written) =
             (vec![0; graph.buffers.len()], vec![false; graph.buffers.len()]);
         for (position, step) in graph.steps.iter().enumerate() {
@@ -55,7 +76,7 @@ impl Plan {
             step.outputs.iter().for_each(|output| is_written[output.buffer] = true);
         }
         graph.results.iter().for_each(|result| last_use[result.buffer] = usize::MAX);
-        Self { graph, captured, results, last_use, is_written }
+        Self { graph, captured, results, ownership, last_use, is_written }
     }
 
     /// The shapes and dtypes of the results.
@@ -120,10 +141,7 @@ impl Plan {
                 call.bound[access.buffer] = None;
             }
         }
-        let result = |(access, like): (&Access, &Array)| {
-            Ok(call.bind(access.buffer)?.view(access, like.is_writable()).flagged_like(like))
-        };
-        self.graph.results.iter().zip(&self.results).map(result).collect()
+        call.results()
     }
 }
 
@@ -138,7 +156,7 @@ struct Call<'a> {
 impl Call<'_> {
     fn take(&mut self, position: usize, step: &Step) -> Result<()> {
         self.reuse_dying_input(position, step);
-        let mut view = |access: &Access| Ok(self.bind(access.buffer)?.view(access, true));
+        let mut view = |access: &Access| Ok(self.bind(access.buffer)?.view(access));
         let arrays: SmallVec<[Array; 8]> = step.accesses().map(&mut view).collect::<Result<_>>()?;
         let (inputs, outputs) = arrays.split_at(step.inputs.len());
         match &step.action {
@@ -162,6 +180,38 @@ impl Call<'_> {
             Action::Draw(generator) => generator.advance().map(|draw| self.draws.push(draw)),
             Action::Deferred(_, action) => action(inputs, outputs),
         }
+    }
+
+    fn results(&mut self) -> Result<Vec<Array>> {
+        let Plan { graph, results, ownership, .. } = self.plan;
+        let owners = ownership.owners.iter().map(|owner| self.owner(owner));
+        let owners = owners.collect::<Result<SmallVec<[Array; 4]>>>()?;
+        let result =
+            |((access, model), &(owner, is_whole)): ((&Access, &Array), &(usize, bool))| {
+                if is_whole {
+                    return Ok(owners[owner].clone());
+                }
+                let layout = self.bind(access.buffer)?.layout(access);
+                Ok(owners[owner]
+                    .view_as(layout, access.dtype, model.is_writable())
+                    .flagged_like(model))
+            };
+        graph.results.iter().zip(results).zip(&ownership.results).map(result).collect()
+    }
+
+    fn owner(&mut self, owner: &Owner) -> Result<Array> {
+        let (access, model, original) = match owner {
+            Owner::Argument(position) => return Ok(self.arguments[*position].clone()),
+            Owner::Elements { access, model, original } => (access, model, original),
+        };
+        let bound = self.bind(access.buffer)?;
+        Ok(match original {
+            Some(array) if std::ptr::eq(array.storage(), bound.array.storage()) => array.clone(),
+            _ => bound
+                .array
+                .untracked_as(bound.layout(access), access.dtype, model.is_writable())
+                .flagged_like(model),
+        })
     }
 
     /// A map writes its result over an input that nothing else needs, whose lines are in cache.
@@ -193,7 +243,7 @@ impl Call<'_> {
         if let Some(bound) = slot {
             return Ok(bound);
         }
-        Ok(slot.insert(Bound::to(match &description.role {
+        let array = match &description.role {
             Role::Argument(position) => self.arguments[*position].clone(),
             Role::Captured(position) => self.captured[*position].clone(),
             Role::Constant(values)
@@ -205,6 +255,7 @@ impl Call<'_> {
             Role::Local => {
                 Array::uninit(Meta::new(&[description.bytes], DType::UInt8, Device::Cpu)?)?
             }
-        })))
+        };
+        Ok(slot.insert(Bound::to(array, description.widest)?))
     }
 }

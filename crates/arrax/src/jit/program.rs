@@ -2,12 +2,14 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, OnceLock},
+    sync::Arc,
 };
+
+use parking_lot::Mutex;
 
 use super::{recorder, trace};
 use crate::{
-    Error, Result, error,
+    DType, Error, Result, error,
     table::{Function, Operator, Register, Value},
     transform::context,
 };
@@ -32,12 +34,16 @@ pub(super) struct Program {
     pub results: Vec<Value>,
 }
 
-/// A function that was passed to an operator. It is traced when it is first called.
+/// A function that was passed to an operator. It is traced when it is first called, and again for
+/// other ranks or dtypes, as a loop's state may take on after its first step.
 pub(super) struct Routine {
-    pub source: Function,
-    pub trace: u32,
-    pub program: OnceLock<Program>,
+    source: Mutex<Option<Function>>,
+    trace: u32,
+    programs: Mutex<Vec<(Kinds, Arc<Program>)>>,
 }
+
+/// The rank and dtype of each argument that is an array.
+type Kinds = Vec<Option<(usize, DType)>>;
 
 type Registers = HashMap<Register, Value>;
 
@@ -138,23 +144,42 @@ impl Instruction {
 }
 
 impl Routine {
+    pub fn new(source: Function, trace: u32) -> Self {
+        Self { source: Mutex::new(Some(source)), trace, programs: Mutex::default() }
+    }
+
+    /// Lets go of a function that has been traced. It may well hold whatever holds the trace, in a
+    /// cycle that the front's collector could not see.
+    pub fn close(&self) {
+        let is_traced = !self.programs.lock().is_empty();
+        let source = self.source.lock().take_if(|_| is_traced);
+        drop(source);
+    }
+
     fn free_registers(&self) -> Vec<Register> {
-        self.program.get().map(Program::free_registers).unwrap_or_default()
+        self.programs.lock().iter().flat_map(|(_, program)| program.free_registers()).collect()
     }
 
     fn call(&self, captured: &Registers, arguments: &[Value]) -> Result<Vec<Value>> {
-        match self.program.get() {
-            Some(program) => program.run(captured.clone(), arguments),
-            None if trace::current() == Some(self.trace) => {
-                let (program, results) = trace::subprogram(&self.source, arguments)?;
-                self.program.get_or_init(|| program);
-                Ok(results)
-            }
+        let kind = |value: &Value| match value {
+            Value::Array(array) => Some((array.ndim(), array.dtype())),
+            _ => None,
+        };
+        let kinds: Kinds = arguments.iter().map(kind).collect();
+        let known = self.programs.lock().iter().find(|(own, _)| *own == kinds).cloned();
+        if let Some((_, program)) = known {
+            return program.run(captured.clone(), arguments);
+        }
+        let source = self.source.lock().clone().ok_or_else(mismatch)?;
+        if trace::current() == Some(self.trace) {
+            let (program, results) = trace::subprogram(&source, arguments)?;
+            self.programs.lock().push((kinds, Arc::new(program)));
+            Ok(results)
+        } else if !recorder::is_active() || trace::current().is_some() {
             // A custom gradient is first called by a backward pass outside the trace.
-            None if !recorder::is_active() || trace::current().is_some() => {
-                trace::untraced(|| self.source.call(arguments))
-            }
-            None => Err(mismatch()),
+            trace::untraced(|| source.call(arguments))
+        } else {
+            Err(mismatch())
         }
     }
 }

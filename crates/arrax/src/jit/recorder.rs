@@ -16,17 +16,18 @@ use arrax_base::{
 
 use super::{
     plan::Plan,
+    results::Ownership,
     step::{Access, Action, Buffer, Deferred, Graph, Role, Step},
     trace,
 };
 use crate::{
-    Array, Result, Scalar,
+    Array, DType, Result, Scalar,
     array::{
         Meta,
         snapshot::Watchers,
         storage::{Origin, Storage},
     },
-    autodiff::level::Moment,
+    autodiff::{Restore, level::Moment},
     dispatch::observe::{self, Observer},
     ensure, error,
     random::Generator,
@@ -41,7 +42,9 @@ struct Recorder {
     /// The buffer that holds each storage's current contents. A weak handle reserves its address.
     current: HashMap<*const Storage, (Weak<Storage>, usize)>,
     captured: Vec<Array>,
-    /// Snapshots of real memory that are taken here, which must not mix with real ones.
+    /// Puts back what recorded writes do to the cells of captured arrays.
+    restores: HashMap<usize, Restore>,
+    /// Snapshots of outside memory that are taken here, which must not mix with those outside.
     watchers: HashMap<*const Storage, (Weak<Storage>, Arc<Watchers>)>,
     /// The arguments that stand for numbers, by position. Reading one ties the plan to its value.
     numbers: HashMap<usize, Array>,
@@ -81,6 +84,7 @@ pub(super) struct Recording {
     pub captured: Vec<Array>,
     /// The results, without data.
     pub results: Vec<Array>,
+    pub ownership: Ownership,
     /// The arguments whose values it depends on.
     pub pinned: Vec<usize>,
 }
@@ -95,6 +99,7 @@ pub(super) fn record<T>(
         began: Moment::tick(),
         current: HashMap::new(),
         captured: Vec::new(),
+        restores: HashMap::new(),
         watchers: HashMap::new(),
         numbers: HashMap::new(),
         pinned: Vec::new(),
@@ -115,9 +120,10 @@ pub(super) fn record<T>(
     let (results, extra) = outcome?;
     let mut recorder = recorder.expect("the recorder is put back by whatever sets it aside");
     recorder.graph.results = results.iter().map(|result| recorder.read(result)).collect();
+    let ownership = Ownership::new(&results, &stand_ins, |owner| recorder.read(owner));
     let Recorder { graph, captured, pinned, .. } = recorder;
     let results = results.iter().map(|result| result.stand_in(Meta::of(result))).collect();
-    Ok((Recording { graph, captured, results, pinned }, extra))
+    Ok((Recording { graph, captured, results, ownership, pinned }, extra))
 }
 
 /// Notes a kernel if there is a recorder, and says whether there is.
@@ -126,7 +132,7 @@ pub(crate) fn note(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> 
         return Ok(false);
     }
     ensure!(
-        !trace::is_between_calls(),
+        !trace::is_active(),
         Runtime,
         "this operation{} cannot be traced by jit",
         observe::location()
@@ -169,6 +175,14 @@ pub(crate) fn is_captured(array: &Array) -> bool {
     with_active(|recorder| array.storage().born < recorder.began).unwrap_or(false)
 }
 
+/// Keeps an owner's place on the tape from being changed for good by a write that is only recorded.
+pub(crate) fn protect(owner: &Array) {
+    if is_captured(owner) {
+        let new = || Restore::new(owner);
+        with_active(|recorder| _ = recorder.restores.entry(owner.identity()).or_insert_with(new));
+    }
+}
+
 /// A token for a draw that each call will take from the generator, if there is a recorder.
 pub(crate) fn draw(generator: &Generator) -> Option<Draw> {
     with_active(|recorder| {
@@ -186,13 +200,17 @@ pub(crate) fn recomputing<R>(work: impl FnOnce() -> R) -> R {
     result
 }
 
-/// The snapshots of a real storage that were taken under this recorder, if there is one.
+/// The snapshots that were taken under this recorder, if there is one, of memory that is real or
+/// belongs to a recorder further out.
 #[inline]
 pub(crate) fn watchers(storage: &Arc<Storage>) -> Option<Arc<Watchers>> {
     with_active(|recorder| {
-        let entry = recorder.watchers.entry(Arc::as_ptr(storage));
-        entry.or_insert_with(|| (Arc::downgrade(storage), Arc::default())).1.clone()
+        (storage.has_data() || storage.born < recorder.began).then(|| {
+            let entry = recorder.watchers.entry(Arc::as_ptr(storage));
+            entry.or_insert_with(|| (Arc::downgrade(storage), Arc::default())).1.clone()
+        })
     })
+    .flatten()
 }
 
 /// The values that an array would have at this point of every call, if they are the same in all.
@@ -201,7 +219,7 @@ pub(crate) fn constant_value(array: &Array) -> Result<Array> {
     let Some(cone) = with_active(|recorder| recorder.cone_of(array)) else {
         return Ok(array.clone());
     };
-    let cone = cone.filter(|_| !trace::is_between_calls());
+    let cone = cone.filter(|_| !trace::is_active());
     let is_value = storage.has_data() && (array.is_scalar() || storage.origin() == Origin::Foreign);
     let Some((graph, numbers)) = cone else {
         let is_written = with_active(|recorder| {
@@ -214,8 +232,10 @@ pub(crate) fn constant_value(array: &Array) -> Result<Array> {
             Err(unreadable())
         };
     };
+    let results = vec![array.stand_in(Meta::of(array))];
+    let ownership = Ownership::new(&results, &[], |_| graph.results[0].clone());
     let recording =
-        Recording { graph, captured: Vec::new(), results: vec![array.clone()], pinned: Vec::new() };
+        Recording { graph, captured: Vec::new(), results, ownership, pinned: Vec::new() };
     Ok(replacing(None, || Plan::unoptimized(recording).run(&numbers)).0?.remove(0))
 }
 
@@ -243,7 +263,7 @@ impl Recorder {
 
     fn add_buffer(&mut self, storage: &Arc<Storage>, role: Role) -> usize {
         let buffer = self.graph.buffers.len();
-        self.graph.buffers.push(Buffer { role, bytes: storage.bytes });
+        self.graph.buffers.push(Buffer { role, bytes: storage.bytes, widest: DType::UInt8 });
         self.current.insert(Arc::as_ptr(storage), (Arc::downgrade(storage), buffer));
         buffer
     }
@@ -277,6 +297,8 @@ impl Recorder {
             }
             buffer
         });
+        let widest = &mut self.graph.buffers[buffer].widest;
+        *widest = std::cmp::max_by_key(*widest, dtype, |dtype| dtype.size());
         Access { buffer, dtype, layout: array.layout().clone() }
     }
 

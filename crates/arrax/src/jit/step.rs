@@ -11,6 +11,8 @@ use crate::{Array, DType, Result, random::Generator};
 pub(super) struct Buffer {
     pub role: Role,
     pub bytes: usize,
+    /// The dtype with the largest elements that it is seen as.
+    pub widest: DType,
 }
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use std::{
     cell::RefCell,
     collections::{HashMap, VecDeque},
     sync::{
-        Arc, OnceLock,
+        Arc,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
 };
@@ -37,6 +37,13 @@ struct Tracer {
     /// Of the innermost function that is being traced.
     instructions: Vec<Instruction>,
     is_in_call: bool,
+    routines: Vec<Arc<Routine>>,
+}
+
+impl Drop for Tracer {
+    fn drop(&mut self) {
+        self.routines.iter().for_each(|routine| routine.close());
+    }
 }
 
 fn with_tracer<R>(work: impl FnOnce(&mut Tracer) -> R) -> Option<R> {
@@ -54,19 +61,14 @@ fn replacing<R>(tracer: Option<Tracer>, work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Whether a function is being traced on this thread.
+/// Whether a traced function is running on this thread, and not some operator that it has called.
 #[inline]
 pub fn is_active() -> bool {
-    observe::any() && current().is_some()
+    observe::any() && with_tracer(|tracer| !tracer.is_in_call).unwrap_or(false)
 }
 
 pub(super) fn current() -> Option<u32> {
     with_tracer(|tracer| tracer.id)
-}
-
-/// Whether the traced function itself is running, whose work would be lost unless it is noted.
-pub(crate) fn is_between_calls() -> bool {
-    with_tracer(|tracer| !tracer.is_in_call).unwrap_or(false)
 }
 
 pub(super) fn untraced<R>(work: impl FnOnce() -> R) -> R {
@@ -112,16 +114,11 @@ pub(crate) fn call(operator: &'static Operator, slots: &mut [Option<Value>]) -> 
     let (mut arguments, mut routines) = (slots.to_vec(), Vec::new());
     for (position, slot) in arguments.iter_mut().enumerate() {
         if let Some(Value::Function(source)) =
-            slot.take_if(|value| matches!(value, Value::Function(_)))
+            slot.take_if(|value| matches!(value, Value::Function(source) if source.is_traceable))
         {
-            routines.push((
-                position,
-                Arc::new(Routine {
-                    source,
-                    trace: current().unwrap_or(0),
-                    program: OnceLock::new(),
-                }),
-            ));
+            let routine = Arc::new(Routine::new(source, current().unwrap_or(0)));
+            with_tracer(|tracer| tracer.routines.push(routine.clone()));
+            routines.push((position, routine));
         }
     }
     let mut instruction = Instruction {
@@ -283,7 +280,13 @@ fn trace_whole(function: &Function, arguments: &[Array]) -> Result<Program> {
     static TRACES: AtomicU32 = AtomicU32::new(1);
     let traced = record_alone(arguments, &|stand_ins| {
         let id = TRACES.fetch_add(1, Relaxed);
-        let tracer = Tracer { id, values: Vec::new(), instructions: Vec::new(), is_in_call: false };
+        let tracer = Tracer {
+            id,
+            values: Vec::new(),
+            instructions: Vec::new(),
+            is_in_call: false,
+            routines: Vec::new(),
+        };
         Ok((
             Vec::new(),
             replacing(Some(tracer), || subprogram(function, &Value::of_arrays(stand_ins)))?.0,

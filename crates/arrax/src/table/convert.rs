@@ -59,7 +59,12 @@ macro_rules! from_values {
 from_values! {
     &'a Value: "Any" = |value| Ok(value);
     &'a Array: "ArrayLike" = |value| match value {
-        Value::Array(array) => Ok(array),
+        Value::Array(array) => {
+            if array.is_weak() {
+                *array = array.clone().into_strong();
+            }
+            Ok(array)
+        }
         other => {
             *other = Value::Array(other.to_array(None)?);
             Self::from_value(other)
@@ -73,6 +78,7 @@ from_values! {
     Array: "ArrayLike" = |value| value.to_array(None);
     Operand<'a>: "ArrayLike" = |value| match value {
         Value::Scalar(value) => Ok(Self::Scalar(*value)),
+        Value::Array(array) => Ok(Self::from(&*array)),
         other => <&Array>::from_value(other).map(Self::from),
     };
     Bound<'a>: "ArrayLike | None" = |value| FromValue::from_value(value).map(Self);

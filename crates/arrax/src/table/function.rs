@@ -7,27 +7,36 @@ type Body = dyn Fn(&[Value]) -> Result<Vec<Value>> + Send + Sync;
 
 /// A function as a value: what a transform takes from a dynamic front, or gives to it.
 #[derive(Clone)]
-pub struct Function(Arc<Body>);
+pub struct Function {
+    body: Arc<Body>,
+    /// Whether it calls operators through the table, where a trace sees them.
+    pub(crate) is_traceable: bool,
+}
 
 impl Function {
     /// Wraps a closure.
     pub fn new(body: impl Fn(&[Value]) -> Result<Vec<Value>> + Send + Sync + 'static) -> Self {
-        Self(Arc::new(body))
+        Self { body: Arc::new(body), is_traceable: true }
     }
 
     pub(crate) fn of_arrays(
         body: impl Fn(&[Array]) -> Result<Vec<Array>> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(move |arguments| Ok(Value::of_arrays(&body(&arrays(arguments)?)?)))
+        let body = move |arguments: &[Value]| Ok(Value::of_arrays(&body(&arrays(arguments)?)?));
+        Self { body: Arc::new(body), is_traceable: false }
     }
 
     pub(crate) fn call(&self, arguments: &[Value]) -> Result<Vec<Value>> {
         let _in_user_code = Operating::leave();
-        self.0(arguments)
+        (self.body)(arguments)
     }
 
     pub(crate) fn on_arrays(&self, arguments: &[Array]) -> Result<Vec<Array>> {
-        arrays(&self.call(&Value::of_arrays(arguments))?)
+        self.to_arrays(&Value::of_arrays(arguments))
+    }
+
+    pub(crate) fn to_arrays(&self, arguments: &[Value]) -> Result<Vec<Array>> {
+        arrays(&self.call(arguments)?)
     }
 }
 

@@ -53,8 +53,10 @@ fn check_alike(what: &str, first: &[Array], second: &[Array]) -> Result<()> {
     Ok(())
 }
 
-fn metas(arrays: &[Array]) -> Result<Vec<Meta>> {
-    arrays.iter().map(|x| Meta::new(x.shape(), x.dtype(), x.device())).collect()
+/// New arrays for a deferred step to fill.
+fn blanks(models: &[Array]) -> Result<Vec<Array>> {
+    let blank = |x: &Array| Array::uninit(Meta::new(x.shape(), x.dtype(), x.device())?);
+    models.iter().map(|model| Ok(blank(model)?.flagged_like(model))).collect()
 }
 
 fn select(condition: &Array, chosen: &[Array], otherwise: &[Array]) -> Result<Vec<Array>> {
@@ -73,7 +75,7 @@ pub(crate) fn cond(condition: &Array, then: &Flat<'_>, otherwise: &Flat<'_>) -> 
     if can_defer() {
         let plans = [nested::plan(&[], then)?, nested::plan(&[], otherwise)?];
         check_alike("the results of both branches", plans[0].results(), plans[1].results())?;
-        let results = metas(plans[0].results())?;
+        let results = blanks(plans[0].results())?;
         return nested::defer("cond", plans, &[condition], results, |[then, otherwise], inputs| {
             cond(&inputs[0], then, otherwise)
         });
@@ -101,6 +103,21 @@ pub(crate) fn while_loop(
     if recorder::is_active() {
         limit.ok_or_else(needs_limit)?;
     }
+    repeat(test, step, initial, limit, &|state| match dry_run(step, state) {
+        // A step that reads values cannot be tried out, and must not fail a loop that never took it.
+        Err(_) if !recorder::is_active() => Ok(Vec::new()),
+        results => Ok(results?.into_iter().skip(state.len()).collect()),
+    })
+}
+
+/// Runs a loop. If it takes no step, `models` tells the outputs' shapes from the state.
+fn repeat(
+    test: &Flat<'_>,
+    step: &Flat<'_>,
+    initial: &[Array],
+    limit: Option<usize>,
+    models: &Flat<'_>,
+) -> Result<Vec<Array>> {
     let (mut state, mut rows, mut is_going) = (copies(initial)?, Vec::new(), None::<Array>);
     while Some(rows.len()) != limit {
         let holds = truth(
@@ -130,7 +147,7 @@ pub(crate) fn while_loop(
             |x: Array| if x.layout().is_contiguous() { x.into_exclusive() } else { x.copy() };
         (state, is_going) = (next.into_iter().map(settle).collect::<Result<_>>()?, Some(going));
     }
-    let stacked = stack_rows(&rows, limit, || Ok(dry_run(step, &state)?.split_off(state.len())))?;
+    let stacked = stack_rows(&rows, limit, || models(&state))?;
     Ok([state, stacked].concat())
 }
 
@@ -149,20 +166,17 @@ fn defer_loop(
         Value,
         "under jit, a loop with outputs needs `max_iterations`"
     );
-    let stacked =
-        |x: &Array| Meta::new(&[&[limit.unwrap_or(0)], x.shape()].concat(), x.dtype(), x.device());
-    let (results, count) = (
-        [metas(&state)?, outputs.iter().map(stacked).collect::<Result<_>>()?].concat(),
-        state.len(),
-    );
+    let stacked = |x: &Array| {
+        Array::uninit(Meta::new(
+            &[&[limit.unwrap_or(0)], x.shape()].concat(),
+            x.dtype(),
+            x.device(),
+        )?)
+    };
+    let results = [blanks(next)?, outputs.iter().map(stacked).collect::<Result<_>>()?].concat();
     let models = outputs.to_vec();
     nested::defer("while_loop", plans, &state, results, move |[test, step], state| {
-        // With no step taken, the shapes of the outputs come from the plan and not from a dry run.
-        let is_empty = limit == Some(0) || !truth(&test(state)?[0])?.item::<bool>()?;
-        match is_empty {
-            true => Ok([state.to_vec(), stack_rows(&[], limit, || Ok(models.clone()))?].concat()),
-            false => while_loop(test, step, &state[..count], limit),
-        }
+        repeat(test, step, state, limit, &|_| Ok(models.clone()))
     })
 }
 

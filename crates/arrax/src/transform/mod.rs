@@ -27,7 +27,7 @@ pub use self::{
     custom::{CustomOp, Forward, custom},
     tree::Tree,
 };
-use crate::{Array, Result, error};
+use crate::{Array, Result, ensure, error};
 
 /// A function of a list of arrays, which is what the transforms work on.
 pub(crate) type Flat<'a> = dyn Fn(&[Array]) -> Result<Vec<Array>> + 'a;
@@ -165,6 +165,16 @@ pub fn foreach<D: Tree, S: Tree, O: Tree>(
     let scan = |flat: &Flat<'_>, leaves: &[Array]| {
         control::foreach(flat, &leaves[..carried], &leaves[carried..])
     };
-    let (outputs, nesting) = flattened(&step, &(initial, data), scan)?;
+    let checked = |input: &(S, D)| {
+        let (state, output) = step(input)?;
+        let given = state.leaves().len();
+        ensure!(
+            given == carried,
+            Type,
+            "a step takes {carried} arrays of state, but gives {given}"
+        );
+        Ok((state, output))
+    };
+    let (outputs, nesting) = flattened(&checked, &(initial, data), scan)?;
     Ok(nesting.with_leaves(outputs))
 }

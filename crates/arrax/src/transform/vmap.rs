@@ -13,11 +13,14 @@ use crate::{
 
 /// Maps a function over the first axis of every input.
 pub(crate) fn vmap(function: &Flat<'_>, inputs: &[Array]) -> Result<Vec<Array>> {
-    Ok(with_flags(function, inputs)?.0)
+    Ok(with_shared(function, inputs)?.0)
 }
 
-/// As [`vmap`], and says of each output whether it may differ from member to member.
-pub(crate) fn with_flags(function: &Flat<'_>, inputs: &[Array]) -> Result<(Vec<Array>, Vec<bool>)> {
+/// As [`vmap`], and gives unstacked as well each output that all members share.
+pub(crate) fn with_shared(
+    function: &Flat<'_>,
+    inputs: &[Array],
+) -> Result<(Vec<Array>, Vec<Option<Array>>)> {
     let first = inputs.first().ok_or_else(|| error!(Value, "there is no array to map over"))?;
     for input in inputs {
         ensure!(
@@ -39,7 +42,8 @@ pub(crate) fn with_flags(function: &Flat<'_>, inputs: &[Array]) -> Result<(Vec<A
     drop(scope);
     arguments.iter().try_for_each(Argument::write_back)?;
 
-    let flags = batches.iter().map(Option::is_some).collect();
+    let shared =
+        outputs.iter().zip(&batches).map(|(x, batch)| batch.is_none().then(|| x.clone())).collect();
     let repeated = |output: &Array| {
         output
             .expand(&[size].into_iter().chain(output.shape().iter().copied()).collect::<Shape>())?
@@ -49,5 +53,5 @@ pub(crate) fn with_flags(function: &Flat<'_>, inputs: &[Array]) -> Result<(Vec<A
         .iter()
         .zip(batches)
         .map(|(output, batch)| batch.map_or_else(|| repeated(output), Ok));
-    Ok((stacked.collect::<Result<_>>()?, flags))
+    Ok((stacked.collect::<Result<_>>()?, shared))
 }

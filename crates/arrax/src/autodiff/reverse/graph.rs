@@ -15,6 +15,7 @@ use crate::{
     array::{Meta, WeakArray},
     autodiff::{cell::Value, level::Level, saved::Saved, tape::GradReq},
     dispatch::{Outputs, Write},
+    jit::recorder,
     transform::nan,
 };
 
@@ -25,6 +26,8 @@ pub(super) struct Node {
     pub frames: Outputs<Meta>,
     /// The call that it came from, if NaN was being searched for.
     pub origin: Option<Arc<str>>,
+    /// Whether it was made while kernels were being recorded.
+    is_traced: bool,
     /// Gone once a backward pass has used it, unless that pass retained the graph.
     step: Mutex<Option<Arc<Step>>>,
 }
@@ -69,7 +72,11 @@ impl Node {
     }
 
     /// Lets go of the saved values. Nodes without inputs have none, and serve many graphs.
+    /// A real node outlives a pass that is only being recorded.
     pub fn release(&self) {
+        if !self.is_traced && recorder::is_active() {
+            return;
+        }
         let step = self.step.lock().take_if(|step| !step.edges().is_empty());
         drop(step);
     }
@@ -115,6 +122,7 @@ impl Source {
             order,
             frames,
             origin: nan::current_call(),
+            is_traced: recorder::is_active(),
             step: Mutex::new(Some(Arc::new(step))),
         });
         (0..node.frames.len()).map(move |output| Self { node: node.clone(), output })

@@ -17,6 +17,7 @@ use crate::{
     Array, Result,
     array::Meta,
     dispatch::{self, Operation, Outputs, Write},
+    jit::recorder,
 };
 
 pub(crate) fn record(
@@ -60,6 +61,7 @@ pub(crate) fn record_write(
     let is_constant = edges.iter().all(Option::is_none) && owner.cell().variable().is_none();
     let step = Step::Write { edges, write: write.clone(), region, indices };
     let source = Source::new_node(step, [frame].into()).next().filter(|_| !is_constant);
+    recorder::protect(owner);
     owner.cell().set(level, source.map(Value::Source));
     Ok(())
 }

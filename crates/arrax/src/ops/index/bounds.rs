@@ -40,7 +40,7 @@ pub(crate) fn check_range(
     limit: usize,
     refusal: impl Fn(Scalar) -> Error + Send + Sync + 'static,
 ) -> Result<()> {
-    values.check_values(move |values| {
+    crate::autodiff::gate::harmless(values)?.check_values(move |values| {
         first_outside(values, least, limit)?.map_or(Ok(()), |stray| Err(refusal(stray)))
     })
 }

@@ -5,11 +5,12 @@ use arrax_base::{
     kernel::{Indexing, Kernel},
     layout::{AxisList, broadcast_into},
 };
+use smallvec::SmallVec;
 
 use crate::{
     Array, DType, Result,
     array::Meta,
-    autodiff::{Batch, Gradient, Pullback, Tangents},
+    autodiff::{Batch, Gradient, Pullback, Tangents, gate},
     dispatch::{Outputs, Primitive, Write},
     ensure, error,
     ops::{create::positions, elementwise::map},
@@ -35,7 +36,7 @@ impl Picks {
     }
 
     pub fn gather(&self, source: &Array, indices: &[Array]) -> Result<Array> {
-        self.apply(&with_indices(source, indices))
+        self.apply(&with_indices(source, &harmless(indices)?))
     }
 
     /// The shape that a gather gives.
@@ -52,7 +53,7 @@ impl Picks {
         indices: &[Array],
     ) -> Result<()> {
         let values = values.fitted_to(&self.result_shape(target, indices)?)?;
-        write(self.clone()).apply(target, &with_indices(&values, indices))
+        write(self.clone()).apply(target, &with_indices(&values, &harmless(indices)?))
     }
 
     /// A gather that gives zero for each index that a later one repeats: the gradient of the values
@@ -139,6 +140,10 @@ pub(crate) fn scatter_add(
     indices: &[Array],
 ) -> Result<()> {
     picks.write(Write::ScatterAdd, target, &values.cast(target.dtype())?, indices)
+}
+
+fn harmless(indices: &[Array]) -> Result<SmallVec<[Array; 2]>> {
+    indices.iter().map(gate::harmless).collect()
 }
 
 fn with_indices<'a>(first: &'a Array, indices: &'a [Array]) -> Vec<&'a Array> {

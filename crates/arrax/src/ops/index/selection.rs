@@ -27,7 +27,7 @@ impl Array {
                 && selection.arrays.is_empty()
                 && !is_transformed(&[self])
                 && self.storage().has_data()
-                && (!recorder::is_active() || trace::is_between_calls())
+                && (!recorder::is_active() || trace::is_active())
             {
                 return self.element_at(selection.layout.offset());
             }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Array, Arrays, Result, op,
-    table::Function,
+    Array, Arrays, Result, Scalar, op,
+    table::{Function, Value},
     transform::{self, Forward, control, derivative},
 };
 
@@ -48,10 +48,10 @@ fn jacobian(function: &Function, primals: Arrays) -> Result<Pair> {
     derivative::jacobian(&without_count, &primals, |all| count.get().min(all))
 }
 
-/// The stacked outputs, and whether each may differ from member to member.
+/// The stacked outputs, and unstacked those that all members share.
 #[op(table_only)]
-fn vmap(function: &Function, inputs: Arrays) -> Result<(Vec<Array>, Vec<bool>)> {
-    transform::vmap::with_flags(&|members| function.on_arrays(members), &inputs)
+fn vmap(function: &Function, inputs: Arrays) -> Result<(Vec<Array>, Vec<Option<Array>>)> {
+    transform::vmap::with_shared(&|members| function.on_arrays(members), &inputs)
 }
 
 /// Calls a function of no arguments, and keeps nothing of it for a backward pass.
@@ -60,20 +60,22 @@ fn checkpoint(function: &Function) -> Result<Vec<Array>> {
     transform::checkpoint::recomputable(|| function.on_arrays(&[]))
 }
 
-/// The outputs again, with a gradient that `backward` finds from what was saved and theirs.
+/// The outputs again, with a gradient that `backward` finds from `numbers`, what was saved, and
+/// the outputs' gradients. A trace follows the numbers from one size to the next.
 #[op(table_only)]
 fn custom(
     backward: &Function,
     inputs: Arrays,
+    numbers: Vec<Scalar>,
     saved: Arrays,
     outputs: Arrays,
 ) -> Result<Vec<Array>> {
     let (backward, forward) = (backward.clone(), Forward { outputs: outputs.0, saved: saved.0 });
-    transform::custom::with_gradient(
-        &inputs,
-        forward,
-        Arc::new(move |arrays| backward.on_arrays(arrays)),
-    )
+    let numbers: Vec<_> = numbers.into_iter().map(Value::Scalar).collect();
+    let rule = move |arrays: &[Array]| {
+        backward.to_arrays(&[&numbers[..], &Value::of_arrays(arrays)].concat())
+    };
+    transform::custom::with_gradient(&inputs, forward, Arc::new(rule))
 }
 
 /// The results of one of two functions of no arguments.

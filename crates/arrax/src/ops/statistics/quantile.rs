@@ -120,6 +120,7 @@ impl Request {
         let dtype = match q {
             _ if method.is_discrete() => a.dtype(),
             Operand::Scalar(_) => a.dtype().quotient(),
+            Operand::Array(number) if number.is_weak() => a.dtype().quotient(),
             Operand::Array(_) => a.dtype().promote(given.dtype()),
         };
         Ok(Self { shares, method, dtype })

@@ -83,7 +83,9 @@ pub(super) fn update(
         return update_in_rounds(function, target, picks, indices, Some(values));
     }
     let values = values.cast(dtype)?.fitted_to(&picks.result_shape(target, indices)?)?;
-    let inputs: Vec<_> = [&values].into_iter().chain(indices).collect();
+    let indices =
+        indices.iter().map(crate::autodiff::gate::harmless).collect::<Result<Vec<_>>>()?;
+    let inputs: Vec<_> = [&values].into_iter().chain(&indices).collect();
     let scatter = Kernel::Scatter { indexing: picks.indexing(), combine: Some(kernel.on(dtype)) };
     dispatch::launch_into(scatter, &inputs, target)
 }
