@@ -125,7 +125,7 @@ pub fn polyint(
 }
 
 /// The monic polynomial with these roots, or the characteristic one of a square matrix. It is real
-/// if the roots come in conjugate pairs.
+/// if the roots come in conjugate pairs, except under `jit`, where a dtype cannot depend on values.
 #[op]
 pub fn poly(seq_of_zeros: &Array) -> Result<Array> {
     check_is_sequence(seq_of_zeros)?;
@@ -147,7 +147,9 @@ pub fn poly(seq_of_zeros: &Array) -> Result<Array> {
     }
     if roots.dtype().is_complex() {
         let mirrored = crate::sort(&roots.conjugated()?, -1)?;
-        if crate::equal(crate::sort(&roots, -1)?, mirrored)?.all(..)?.item()? {
+        if let Some(is_paired) = crate::equal(crate::sort(&roots, -1)?, mirrored)?.all_members()
+            && is_paired.all(..)?.item()?
+        {
             return crate::real(&p)?.copy();
         }
     }
