@@ -27,10 +27,8 @@ class Number(_core.Handle):
             internal.guard(traced, self._value)
         return self._value
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:  # type: ignore[override]
-        """The plain number's class, so that `isinstance` takes this for one."""
-        return type(self._value)
+    # The plain number's class, so that `isinstance` takes this for one.
+    __class__: Any = property(lambda self: type(self._value))
 
     def __repr__(self) -> str:
         return repr(self._value)

@@ -45,7 +45,7 @@ def _attach(
             for gradient, (shape, dtype, device) in zip(given, shapes, strict=True)
         ]
 
-    extents = [leaf for leaf in followed if isinstance(leaf, Handle)]
+    extents: list[Any] = [leaf for leaf in followed if isinstance(leaf, Handle)]
     saved_arrays = [leaf for leaf in followed if isinstance(leaf, ndarray)]
     attached = internal.custom(Callback(rule), input_arrays, extents, saved_arrays, outputs.take())
     return outputs.rebuild(attached)

@@ -1,0 +1,65 @@
+"""What the public modules export, and what the type stubs declare."""
+
+import ast
+import importlib
+from pathlib import Path
+
+import arrax
+import numpy
+import pytest
+from arrax import _core, _ops, np
+from arrax._ops import stubs
+from arrax.numpy._members import Members
+
+NUMPY_MODULES = ["", ".fft", ".lib", ".lib.stride_tricks", ".linalg", ".random"]
+
+
+def public(names):
+    return {name for name in names if not name.startswith("_")}
+
+
+def declared(statements):
+    targets = (node.target.id for node in statements if isinstance(node, ast.AnnAssign))
+    return {*targets, *(node.name for node in statements if hasattr(node, "name"))}
+
+
+def classes(statements):
+    return {node.name: node for node in statements if isinstance(node, ast.ClassDef)}
+
+
+@pytest.mark.parametrize("name", ["npx", *(f"numpy{suffix}" for suffix in NUMPY_MODULES)])
+def test_a_module_shows_only_what_it_exports(name):
+    module = importlib.import_module(f"arrax.{name}")
+    assert sorted(module.__all__) == sorted(public(dir(module)))
+
+
+@pytest.mark.parametrize("suffix", NUMPY_MODULES)
+def test_exported_names_are_numpys(suffix):
+    ours, theirs = (importlib.import_module(root + suffix) for root in ("arrax.numpy", "numpy"))
+    assert {name for name in ours.__all__ if not hasattr(theirs, name)} <= {"bfloat16"}
+
+
+def test_operators_that_are_not_exported_are_reached_another_way():
+    assert _ops.namespace("").keys() - set(np.__all__) == {"reinterpret"}
+    for name in _ops.namespace("random").keys() - set(np.random.__all__):
+        assert hasattr(np.random.Generator, name)
+        assert not hasattr(numpy.random, name)
+
+
+def test_generated_stubs_match_the_table():
+    stale = [
+        path.name
+        for path, text in stubs.stubs().items()
+        if not path.exists() or path.read_text(encoding="utf-8") != text
+    ]
+    assert not stale, "run `python -m arrax._ops.stubs`"
+
+
+def test_the_stub_of_the_extension_declares_its_members():
+    stub = ast.parse(Path(arrax.__file__).with_name("_core.pyi").read_text(encoding="utf-8")).body
+    assert public(declared(stub)) == public(dir(_core))
+    methods = classes(ast.parse(stubs.methods_stub()).body)["Methods"]
+    inherited = {"ndarray": declared(methods.body) | set(vars(Members))}
+    for name, node in classes(stub).items():
+        members = declared(node.body) | inherited.get(name, set())
+        assert public(members) == public(vars(getattr(_core, name))), name
