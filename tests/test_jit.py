@@ -399,8 +399,8 @@ def test_cache_is_bounded():
 
 @needs_unix
 @isolated
-def test_fused_distances_need_little_but_their_result():
-    points = normal(3000, 64, dtype="float32")
+def test_fused_distances_need_little_but_their_result(is_full):
+    points = normal(20_000 if is_full else 3000, 64, dtype="float32")
     before = peak_megabytes()
     distances = arrax.jit(lambda a, b: np.sqrt(((a[:, None] - b[None]) ** 2).sum(2)))(
         points, points

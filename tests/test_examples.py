@@ -1,0 +1,52 @@
+"""The two training programs, and the code in the manual."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "examples" / "data"
+FULL_SET = os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist")
+PROGRAMS = {
+    "python": [sys.executable, ROOT / "examples" / "fashion_mnist.py"],
+    "rust": ["cargo", "run", "--quiet", "--release", "--example", "fashion_mnist", "--"],
+}
+each_program = pytest.mark.parametrize("program", PROGRAMS.values(), ids=PROGRAMS)
+
+
+def train(program, folder):
+    return subprocess.run([*program, "--data", folder], cwd=ROOT, capture_output=True, text=True)
+
+
+@each_program
+def test_training_reaches_its_accuracy(program, is_full):
+    done = train(program, FULL_SET if is_full else SAMPLE)
+    assert done.returncode == 0, done.stderr
+    accuracy = float(re.search(r"Test accuracy: ([\d.]+)%", done.stdout)[1])
+    assert accuracy >= (87 if is_full else 75)
+
+
+@each_program
+def test_damaged_data_is_named(program, tmp_path):
+    shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
+    damaged = tmp_path / "t10k-images-idx3-ubyte.gz"
+    damaged.write_bytes(damaged.read_bytes()[:1000])
+    done = train(program, tmp_path)
+    assert done.returncode == 1
+    assert damaged.name in done.stderr
+
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CODE = {page.name: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES}
+
+
+@pytest.mark.parametrize("page", [name for name, blocks in CODE.items() if blocks])
+def test_python_in_the_manual_runs(page):
+    """The blocks of a page run in order, and hold their own assertions."""
+    done = subprocess.run([sys.executable, "-c", "\n".join(CODE[page])], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
