@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Operand,
+    driver::Backlog,
     memory::{CACHE_LINE, Scratch},
     pool,
 };
@@ -39,6 +40,7 @@ pub(crate) unsafe fn pipeline(
     };
     let local_starts: Vec<_> = pipeline.locals.iter().map(&mut reserve).collect();
 
+    let streams = streams(pipeline, block_rows);
     let blocks = pipeline.rows.div_ceil(block_rows);
     let (tasks, failure) = (blocks.min(MAX_TASKS), OnceLock::new());
     let run_task = |task: usize| {
@@ -57,6 +59,13 @@ pub(crate) unsafe fn pipeline(
                     }
                 }
             };
+            let next_rows = |(place, bytes): &(&Place, usize)| {
+                let start = address(place)
+                    .wrapping_add(place.layout.offset() * place.dtype.size() + bytes)
+                    .cast_const();
+                start..start.wrapping_add(*bytes)
+            };
+            let _backlog = Backlog::set(streams.iter().rev().map(next_rows));
             for block in if first_row + block_rows <= pipeline.rows { &whole } else { &last } {
                 // SAFETY: these rows are this task's alone, and the scratch holds a block of each local.
                 unsafe { block.run(&address) }?;
@@ -66,6 +75,23 @@ pub(crate) unsafe fn pipeline(
     };
     pool::for_each(tasks, &|task| _ = run_task(task).map_err(|error| failure.set(error)));
     failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// One place in each input and output whose rows follow one another, with the bytes of a block.
+fn streams(pipeline: &Pipeline, block_rows: usize) -> Vec<(&Place, usize)> {
+    let mut streams = Vec::<(&Place, usize)>::new();
+    for place in pipeline.stages.iter().flat_map(|stage| stage.inputs.iter().chain([&stage.output]))
+    {
+        let is_new = !matches!(place.home, Home::Local(_))
+            && streams.iter().all(|(known, _)| known.home != place.home);
+        if is_new && place.layout.is_contiguous() {
+            streams.push((
+                place,
+                place.layout.size() / pipeline.rows * block_rows * place.dtype.size(),
+            ));
+        }
+    }
+    streams
 }
 
 /// The shape that a stage evaluates its expression over.

@@ -135,7 +135,7 @@ fn integer(object: &Bound<'_, PyAny>) -> PyResult<Scalar> {
 }
 
 /// Python fills in what is left out with the extreme bounds, which clip to the same indices.
-#[inline]
+#[inline(always)]
 pub fn from_slice(slice: &Bound<'_, PySlice>) -> PyResult<Slice> {
     let (mut start, mut stop, mut step) = (0, 0, 0);
     // SAFETY: the object is a slice, and the three pointers are to live integers.

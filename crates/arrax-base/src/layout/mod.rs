@@ -32,10 +32,9 @@ pub struct Layout {
 }
 
 impl Clone for Layout {
-    #[inline]
+    #[inline(always)]
     fn clone(&self) -> Self {
-        // `from_slice` is one copy, where a derived clone goes element by element.
-        Self::new(Shape::from_slice(&self.shape), Strides::from_slice(&self.strides), self.offset)
+        Self { shape: list_of(&self.shape), strides: list_of(&self.strides), offset: self.offset }
     }
 }
 
@@ -202,6 +201,18 @@ impl Layout {
             }
             position
         })
+    }
+}
+
+/// A copy of extents or strides. A short one stays in registers, where `from_slice` makes a call.
+#[inline(always)]
+pub fn list_of<T: Copy + Default>(items: &[T]) -> SmallVec<[T; 4]> {
+    match items.len() {
+        len @ ..=4 => SmallVec::from_buf_and_len(
+            std::array::from_fn(|at| items.get(at).copied().unwrap_or_default()),
+            len,
+        ),
+        _ => SmallVec::from_slice(items),
     }
 }
 

@@ -36,7 +36,10 @@ impl Slice {
         if distance <= 0 {
             return Ok((0, 0));
         }
-        Ok((start as usize, (distance as usize).div_ceil(self.step.unsigned_abs())))
+        let (distance, step) = (distance as usize - 1, self.step.unsigned_abs());
+        // The usual steps need no division, which is slow beside the rest.
+        let steps = if step.is_power_of_two() { distance >> step.ilog2() } else { distance / step };
+        Ok((start as usize, steps + 1))
     }
 }
 

@@ -8,6 +8,13 @@ impl Layout {
     #[inline]
     #[must_use]
     pub fn narrow(mut self, axis: usize, start: usize, count: usize, step: isize) -> Self {
+        self.narrow_in_place(axis, start, count, step);
+        self
+    }
+
+    /// As [`Self::narrow`], for a layout that is dear to move.
+    #[inline]
+    pub fn narrow_in_place(&mut self, axis: usize, start: usize, count: usize, step: isize) {
         if count > 0 && !self.shape.contains(&0) {
             self.offset = self.offset.wrapping_add_signed(start as isize * self.strides[axis]);
         }
@@ -16,7 +23,6 @@ impl Layout {
         if count > 1 {
             self.strides[axis] *= step;
         }
-        self
     }
 
     /// Fixes `axis` at `index` and drops it.

@@ -6,7 +6,7 @@ use arrax_base::Result;
 use smallvec::SmallVec;
 
 use super::{
-    Plane, Program, Streams, Tile, copy,
+    Backlog, Plane, Program, Streams, Tile, copy,
     program::{Action, Place, Value},
 };
 use crate::{isa::vectorized, memory::Scratch};
@@ -74,6 +74,7 @@ impl<'a> Frame<'a> {
                 streams.fetch(sources, tile.len() + number * share, share);
             }
             let (part, [a, b, c]) = (step.span.part_of(tile), &step.reads);
+            Backlog::advance(part.len());
             let is_flat = |value: &Value| value.pitch.is_flat(part.cols);
             let one_run = part.rows == 1 || [a, b, c, &step.writes].into_iter().all(is_flat);
             let Tile { rows, cols } = if one_run { Tile::row(part.len()) } else { part };
@@ -90,6 +91,7 @@ impl<'a> Frame<'a> {
                             (*start, *held) = (a.start, part);
                         }
                     }
+                    Action::Chain(chain) => program.chains[chain as usize].run(&locate, part),
                     Action::Count => count(a, out, Tile { rows, cols }),
                     Action::Unary(run) => (0..rows).for_each(|i| run(a.row(i), out.row(i), cols)),
                     Action::Binary(run) => {

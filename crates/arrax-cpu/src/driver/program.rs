@@ -1,9 +1,15 @@
 //! Lowers an expression to calls of precompiled loops over one tile.
 
-use arrax_base::kernel::{Expr, Node, NodeId, Op};
+use arrax_base::{
+    DType,
+    kernel::{Expr, Node, NodeId, Op},
+};
 use smallvec::SmallVec;
 
-use super::{CACHE_LINE, Pitch, Tile};
+use super::{
+    CACHE_LINE, Pitch, Tile,
+    chain::{self, Chain, Link},
+};
 use crate::loops::{self, BinaryLoop, Pairing, SelectLoop, UnaryLoop};
 
 /// Rows shorter than this are packed into one run, since a call for each would cost more.
@@ -55,6 +61,7 @@ pub(super) struct Span {
 }
 
 impl Span {
+    pub(super) const ONE: Self = Self { rows: false, cols: false };
     const ROW: Self = Self { rows: false, cols: true };
     const COLUMN: Self = Self { rows: true, cols: false };
     const WHOLE: Self = Self { rows: true, cols: true };
@@ -113,6 +120,8 @@ pub(super) enum Action {
     Unary(UnaryLoop),
     Binary(BinaryLoop),
     Select(SelectLoop),
+    /// Runs the program's chain of this number.
+    Chain(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -122,11 +131,14 @@ pub(super) struct Step {
     /// An action that reads fewer has its first one repeated.
     pub reads: [Value; 3],
     pub writes: Value,
+    /// What it would be as a link of a chain, if it can be one.
+    pub arithmetic: Option<(Link, DType)>,
 }
 
 /// An expression made ready for tiles of known pitches. A [`super::Frame`] runs it.
 pub(crate) struct Program {
     pub(super) steps: SmallVec<[Step; 4]>,
+    pub(super) chains: Vec<Chain>,
     pub(super) constants: SmallVec<[u128; 2]>,
     pub(super) scratch_bytes: usize,
     pub(super) memos: usize,
@@ -140,6 +152,7 @@ impl Program {
     pub(crate) fn new(expr: &Expr, sources: &[Source], tile: Tile, sink: Sink) -> Self {
         let mut program = Self {
             steps: SmallVec::new(),
+            chains: Vec::new(),
             constants: SmallVec::new(),
             scratch_bytes: 0,
             memos: 0,
@@ -147,6 +160,7 @@ impl Program {
         };
         let (buffers, values) = (SmallVec::new(), SmallVec::new());
         Lowering { program: &mut program, expr, sources, tile, buffers, values }.run(sink);
+        chain::join_steps(&mut program);
         program
     }
 
@@ -274,6 +288,14 @@ impl Lowering<'_> {
             _ => self.buffer(span, size, self.values.len() + 1, last_reader),
         };
         self.emit(action, span, reads, writes);
+        let link = match node.op {
+            Op::Unary(function, _) => Link::of_unary(function),
+            Op::Binary(function, ..) => Link::of_binary(function),
+            _ => None,
+        };
+        if let Some(step) = self.program.steps.last_mut().filter(|_| node.dtype.is_float()) {
+            step.arithmetic = link.map(|link| (link, node.dtype));
+        }
         writes
     }
 
@@ -346,7 +368,13 @@ impl Lowering<'_> {
 
     fn emit(&mut self, action: Action, span: Span, reads: [Value; 3], writes: Value) {
         let orient = |value: Value| Value { pitch: span.orient(value.pitch), ..value };
-        let step = Step { action, span, reads: reads.map(orient), writes: orient(writes) };
+        let step = Step {
+            action,
+            span,
+            reads: reads.map(orient),
+            writes: orient(writes),
+            arithmetic: None,
+        };
         self.program.steps.push(step);
     }
 }

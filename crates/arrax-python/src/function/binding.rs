@@ -96,7 +96,12 @@ impl Binding {
         let mut slots = [const { None }; MAX_PARAMETERS];
         let named = self.variadic.unwrap_or(self.parameters.len()).min(positional.len());
         for (position, object) in positional[..named].iter().enumerate() {
-            slots[position] = Some(self.convert(position, object)?);
+            match object.cast_exact::<NdArray>() {
+                Ok(array) if !matches!(self.roles[position], Role::DType) => {
+                    array.get().put_in(&mut slots[position])
+                }
+                _ => slots[position] = Some(self.convert(position, object)?),
+            }
         }
         if let Some(position) = self.variadic {
             let rest = positional[named..].iter().map(|object| self.convert(position, object));
@@ -107,6 +112,11 @@ impl Binding {
             );
         }
 
+        if let (None, &[only]) = (keywords, positional)
+            && let Ok(first) = only.cast::<NdArray>()
+        {
+            return self.invoke(py, &mut slots, &[first]);
+        }
         let keywords = keywords.map_or_else(Vec::new, |keywords| keywords.iter().collect());
         for (keyword, object) in &keywords {
             let keyword = keyword.cast::<PyString>()?.to_str()?;
@@ -131,18 +141,17 @@ impl Binding {
     }
 
     /// Calls the operator on arguments that have been converted.
-    #[inline]
+    #[inline(always)]
     pub fn invoke<'py>(
         &self,
         py: Python<'py>,
         slots: &mut Slots,
         sources: value::Sources<'_, 'py>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        value::to_object(
-            py,
-            self.operator.call(&mut slots[..self.parameters.len()]).or_raise()?,
-            sources,
-        )
+        match self.operator.call(&mut slots[..self.parameters.len()]).or_raise()? {
+            Value::Array(array) => NdArray::wrap(py, array, sources).map(Bound::into_any),
+            other => value::to_object(py, other, sources),
+        }
     }
 
     #[inline]

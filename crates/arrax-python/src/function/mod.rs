@@ -29,6 +29,13 @@ impl Function {
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = args.py();
+        match (&self.receiver, args.len()) {
+            (None, 1) => return self.binding.call(py, &[args.get_borrowed_item(0)?], kwargs),
+            (Some(receiver), 0) => {
+                return self.binding.call(py, &[receiver.bind_borrowed(py)], kwargs);
+            }
+            _ => {}
+        }
         let mut positional = SmallVec::<[_; 4]>::new();
         if let Some(receiver) = &self.receiver {
             positional.push(receiver.bind_borrowed(py));

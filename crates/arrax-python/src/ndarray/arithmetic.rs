@@ -48,17 +48,17 @@ fn binary<'py>(
     let (mut slots, own) = ([const { None }; MAX_PARAMETERS], &array.get().array);
     let position = usize::from(form == Form::Reflected);
     if let Ok(other) = other.cast_exact::<NdArray>() {
-        slots[1 - position] = Some(other.get().value());
+        other.get().put_in(&mut slots[1 - position]);
     } else if other.is_instance_of::<NdArray>() || !leaves_to(other, binding, array, form)? {
         slots[1 - position] = value::try_from_object(other)?;
     }
     if !slots[1 - position].as_ref().is_some_and(is_numeric) {
         return Ok(py.NotImplemented().into_bound(py));
     }
-    slots[position] = Some(array.get().value());
+    array.get().put_in(&mut slots[position]);
     // A scalar is a value and not a place: `+=` rebinds the name, as it does for a number.
     if form == Form::InPlace && !own.is_scalar() {
-        slots[2] = Some(array.get().value());
+        array.get().put_in(&mut slots[2]);
     }
     let result = binding.invoke(py, &mut slots, &[array.as_borrowed()])?;
     if own.is_weak() { traced::keep_weak(result, &[other]) } else { Ok(result) }

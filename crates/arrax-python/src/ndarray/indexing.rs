@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use arrax::{Data, Index, jit::trace, table::FromValue};
+use arrax::{Data, Index, Slice, jit::trace, table::FromValue};
 use pyo3::{
     exceptions::{PyIndexError, PyTypeError, PyValueError},
     prelude::*,
@@ -12,6 +12,23 @@ use smallvec::SmallVec;
 
 use super::NdArray;
 use crate::{error::OrRaise, function::binding::operator, value};
+
+/// Fills in the slices of a key that has some and nothing else, and counts them.
+#[inline(always)]
+fn read_slices(key: &Bound<'_, PyAny>, slices: &mut [Slice; 4]) -> PyResult<Option<usize>> {
+    if let Ok(slice) = key.cast_exact::<PySlice>() {
+        slices[0] = value::from_slice(slice)?;
+        return Ok(Some(1));
+    }
+    let Ok(tuple) = key.cast_exact::<PyTuple>() else { return Ok(None) };
+    let items = tuple.iter_borrowed();
+    let count = items.len();
+    for (slot, item) in slices.iter_mut().zip(items) {
+        let Ok(slice) = item.cast_exact::<PySlice>() else { return Ok(None) };
+        *slot = value::from_slice(&slice)?;
+    }
+    Ok((1..=slices.len()).contains(&count).then_some(count))
+}
 
 #[inline]
 fn read_key(key: &Bound<'_, PyAny>, items: &mut SmallVec<[Index; 4]>) -> PyResult<()> {
@@ -49,10 +66,18 @@ impl NdArray {
         if trace::is_active() {
             return operator!(internal::getitem).call_on([slf.as_any(), key]);
         }
-        let mut index = SmallVec::new();
-        read_key(key, &mut index)?;
-        Self::wrap(slf.py(), slf.get().array.get(&index).or_raise()?, &[slf.as_borrowed()])
-            .map(Bound::into_any)
+        let (array, mut slices) = (&slf.get().array, [Slice::ALL; 4]);
+        let picked = match read_slices(key, &mut slices)? {
+            Some(count) => {
+                array.sliced(&slices[..count]).map_err(|error| error.in_operator("getitem"))
+            }
+            None => {
+                let mut index = SmallVec::new();
+                read_key(key, &mut index)?;
+                array.get(&index)
+            }
+        };
+        Self::wrap(slf.py(), picked.or_raise()?, &[slf.as_borrowed()]).map(Bound::into_any)
     }
 
     fn __setitem__<'py>(

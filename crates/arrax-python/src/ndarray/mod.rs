@@ -39,7 +39,7 @@ pub struct NdArray {
 
 impl NdArray {
     /// The object for an array: the source that it is, or else a new one.
-    #[inline]
+    #[inline(always)]
     pub fn wrap<'py>(
         py: Python<'py>,
         array: Array,
@@ -56,6 +56,15 @@ impl NdArray {
 
     pub fn traced(py: Python<'_>, array: Array, register: Register) -> PyResult<Bound<'_, Self>> {
         Bound::new(py, Self { array, register: Some(register), base: None, grad: Mutex::new(None) })
+    }
+
+    /// Fills an empty slot with [`Self::value`], without the detour of a copy through the stack.
+    #[inline(always)]
+    pub fn put_in(&self, slot: &mut Option<Value>) {
+        match self.register {
+            None => *slot = Some(Value::Array(self.array.clone())),
+            Some(_) => *slot = Some(self.value()),
+        }
     }
 
     /// The array as an argument.

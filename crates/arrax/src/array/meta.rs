@@ -1,4 +1,7 @@
-use arrax_base::{Layout, Shape, layout::byte_count};
+use arrax_base::{
+    Layout,
+    layout::{byte_count, list_of},
+};
 
 use crate::{Array, DType, Device, Order, Result};
 
@@ -26,7 +29,7 @@ impl Meta {
         device: Device,
     ) -> Result<Self> {
         byte_count(shape, dtype)?;
-        Ok(Self { layout: Layout::dense(Shape::from_slice(shape), order), dtype, device })
+        Ok(Self { layout: Layout::dense(list_of(shape), order), dtype, device })
     }
 
     /// An array whose axes lie in the order of those of `models`, which broadcast to `shape`.

@@ -19,7 +19,7 @@ use arrax_base::{Layout, layout::Footprint};
 use self::storage::{Origin, Storage};
 pub(crate) use self::{host::reserve, meta::Meta};
 pub use self::{interop::Loan, nested::Nested};
-use crate::{DType, Device, Result, autodiff::Cell, ensure, error};
+use crate::{DType, Device, Result, Slice, autodiff::Cell, ensure, error};
 
 /// An n-dimensional array with NumPy's meaning.
 ///
@@ -121,6 +121,7 @@ impl Array {
     }
 
     /// The array that this one is a view of.
+    #[inline]
     pub fn base(&self) -> Option<&Self> {
         self.0.base.as_ref()
     }
@@ -200,6 +201,19 @@ impl Array {
     #[inline(always)]
     pub(crate) fn view(&self, layout: Layout) -> Self {
         self.view_as(layout, self.dtype(), self.is_writable())
+    }
+
+    /// A view with a slice of each of the first axes: the commonest index, by the shortest way.
+    pub fn sliced(&self, slices: &[Slice]) -> Result<Self> {
+        let (count, rank) = (slices.len(), self.ndim());
+        ensure!(count <= rank, Index, "too many indices: {count} for an array of dimension {rank}");
+        let mut view = self.view(self.layout().clone());
+        let layout = &mut Arc::get_mut(&mut view.0).expect("the view is new").layout;
+        for (axis, slice) in slices.iter().enumerate() {
+            let (start, count) = slice.resolve(layout.shape()[axis])?;
+            layout.narrow_in_place(axis, start, count, slice.step);
+        }
+        Ok(view)
     }
 
     /// A view that may name an element twice, and is then read-only.

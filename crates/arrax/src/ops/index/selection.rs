@@ -1,6 +1,9 @@
 //! Resolves an index against an array, and reads or writes what it selects.
 
-use arrax_base::{Layout, Shape, Strides, Tuple, layout::check_rank};
+use arrax_base::{
+    Layout, Tuple,
+    layout::{check_rank, list_of},
+};
 
 use super::{
     Picks,
@@ -104,8 +107,8 @@ impl Selection {
     fn new(array: &Array, index: &[Index]) -> Result<Self> {
         let source = array.layout();
         let spare = spare_axes(index, source.rank())?;
-        let mut shape = Shape::from_slice(source.shape());
-        let mut strides = Strides::from_slice(source.strides());
+        let mut shape = list_of(source.shape());
+        let mut strides = list_of(source.strides());
         let (mut offset, mut arrays, mut run) = (0_isize, Vec::new(), Run::default());
         // The next axis of the view, and the one of the source that it came from.
         let (mut axis, mut source_axis) = (0, 0);
