@@ -73,7 +73,8 @@ pub fn corrcoef(
 ) -> Result<Array> {
     let covariances = cov_with(x).maybe_y(y).rowvar(rowvar).maybe_dtype(dtype).run()?;
     if covariances.ndim() == 0 {
-        return &covariances / &covariances;
+        // One, or NaN where the variance is not a positive number.
+        return crate::divide(&covariances, &covariances);
     }
     let spreads = crate::sqrt(crate::real(&covariances.diagonal()?)?)?;
     map(
