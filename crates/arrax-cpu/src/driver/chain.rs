@@ -7,7 +7,7 @@ use arrax_base::{
     DType,
     kernel::{Binary, Unary},
 };
-use fearless_simd::{Simd, SimdBase, SimdFloat, f32x4, f64x2};
+use fearless_simd::{Simd, SimdFloat, f32x4, f64x2};
 use smallvec::SmallVec;
 
 use super::{
@@ -221,8 +221,8 @@ unsafe fn run_pieces<S: Simd, V: SimdFloat<S>, const N: usize, const ONE_LANE: b
                     } else {
                         for (vector, slot) in running.iter_mut().enumerate() {
                             // SAFETY: the row is contiguous, and the piece lies within it.
-                            let ($v, $x) =
-                                (*slot, unsafe { first.cast::<V>().add(vector).read_unaligned() });
+                            let $x = unsafe { first.cast::<V>().add(vector).read_unaligned() };
+                            let $v = *slot;
                             *slot = $value;
                         }
                     }
