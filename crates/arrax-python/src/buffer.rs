@@ -146,7 +146,7 @@ impl NdArray {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), &slf.get().array);
         let held = if array.dtype() == DType::BFloat16 { DType::Float32 } else { array.dtype() };
-        let held = arrax::asarray_with(&array.detach(), held)
+        let held = arrax::asarray_with(array.detach(), held)
             .maybe_copy(copy.filter(|copy| !copy && held != array.dtype()))
             .run();
         let view =

@@ -38,7 +38,8 @@ fn predict([w1, b1, w2, b2]: &[Array; 4], images: &Array) -> Result<Array> {
 }
 
 fn cross_entropy(logits: &Array, labels: &Array) -> Result<Array> {
-    -npx::pick(&npx::log_softmax(logits, -1)?, labels, -1)?.mean(..)?
+    let likelihood = npx::pick(&npx::log_softmax(logits, -1)?, labels, -1)?;
+    negative(&likelihood.mean(..)?)
 }
 
 /// Gradient descent with momentum, at a rate that falls to zero.

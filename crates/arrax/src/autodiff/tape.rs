@@ -110,7 +110,7 @@ pub type Head<'a> = (&'a Array, Option<&'a Array>);
 pub fn backward(heads: &[Head<'_>], retain_graph: bool) -> Result<()> {
     named("backward", || {
         let _paused = Recording::set(false);
-        let mut due = seeded_pass(heads, retain_graph)?.to_variables()?;
+        let mut due = seeded_pass(heads, retain_graph)?.run_to_variables()?;
         // A seed can be handed through unchanged, and may itself be a buffer that is due.
         for (_, _, gradient) in &mut due {
             let shares = |seed: &Array| std::ptr::eq(seed.storage(), gradient.storage());
@@ -145,7 +145,7 @@ pub fn grad(
             })
         };
         let targets = inputs.iter().copied().enumerate().map(edge).collect::<Result<Vec<_>>>()?;
-        let gradients = seeded_pass(heads, retain_graph)?.to_targets(&targets)?;
+        let gradients = seeded_pass(heads, retain_graph)?.run_to_targets(&targets)?;
         inputs
             .iter()
             .zip(gradients)

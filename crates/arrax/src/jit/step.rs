@@ -57,6 +57,7 @@ impl Access {
 pub(super) type Deferred = Arc<dyn Fn(&[Array], &[Array]) -> Result<()> + Send + Sync>;
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "nearly every action is a kernel")]
 pub(super) enum Action {
     Kernel(StoredKernel),
     /// Takes a generator's next draw. A random kernel names the draw that it uses by number.

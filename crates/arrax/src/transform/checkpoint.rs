@@ -140,6 +140,7 @@ pub(crate) struct Log {
     entries: Vec<Arc<Entry>>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every entry is a kernel")]
 enum Entry {
     Kernel { kernel: StoredKernel, inputs: Vec<Source>, outputs: Vec<Place> },
     Keep(Place, Weak<OnceLock<Snapshot>>),

@@ -83,7 +83,7 @@ impl Graph {
             check_shape("a gradient", seed, meta.shape())?;
             edge.as_ref().map_or(Ok(()), |edge| pass.seed(edge, seed.clone().into()))?;
         }
-        let gradients = pass.to_targets(&self.inputs)?.into_iter().zip(&self.inputs);
+        let gradients = pass.run_to_targets(&self.inputs)?.into_iter().zip(&self.inputs);
         gradients.map(|(gradient, input)| own_gradient(gradient, input.meta())).collect()
     }
 }

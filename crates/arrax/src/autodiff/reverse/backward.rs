@@ -43,7 +43,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Runs the pass, and gives each variable's buffer with the gradient that it is due.
-    pub fn to_variables(mut self) -> Result<Vec<(Array, GradReq, Array)>> {
+    pub fn run_to_variables(mut self) -> Result<Vec<(Array, GradReq, Array)>> {
         let mut due = Vec::new();
         while let Some((_, (node, mut cotangents))) = self.pending.pop_last() {
             if let Some(Step::Variable { grad, request }) = node.step().as_deref() {
@@ -57,7 +57,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Runs as much of the pass as the targets need, and gives their gradients.
-    pub fn to_targets(mut self, targets: &[Edge]) -> Result<Vec<Option<Array>>> {
+    pub fn run_to_targets(mut self, targets: &[Edge]) -> Result<Vec<Option<Array>>> {
         let mut waiting = BTreeMap::<_, Vec<_>>::new();
         for (position, target) in targets.iter().enumerate() {
             waiting.entry(target.source.node.order).or_default().push(position);

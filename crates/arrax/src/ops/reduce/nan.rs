@@ -8,7 +8,7 @@ use super::{
     moments::Average,
 };
 use crate::{
-    Array, Axes, Axis, DType, Result, Scalar, ensure, error, op,
+    Array, Axes, Axis, DType, Result, Scalar, error, op,
     ops::{
         deliver,
         elementwise::{Term, map},
