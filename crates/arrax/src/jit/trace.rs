@@ -191,10 +191,13 @@ struct Trace<N> {
 /// The results of a call, with `None` in place of each array.
 type Skeleton = Vec<Option<Value>>;
 
+/// The trace that a plan came from, and the form of its results.
+type Origin<N> = (Arc<Trace<N>>, Skeleton);
+
 /// The traces and plans of one function of a dynamic front.
 pub struct Traced<N> {
     traces: Mutex<VecDeque<Arc<Trace<N>>>>,
-    plans: Plans<(Arc<Trace<N>>, Skeleton)>,
+    plans: Plans<Origin<N>>,
 }
 
 impl<N> Default for Traced<N> {
@@ -242,7 +245,7 @@ impl<N> Traced<N> {
         function: &Function,
         take_note: &dyn Fn() -> Result<N>,
         arguments: &[Array],
-    ) -> Result<Arc<Compiled<(Arc<Trace<N>>, Skeleton)>>> {
+    ) -> Result<Arc<Compiled<Origin<N>>>> {
         self.plans.get(arguments, |signature| {
             let lower = |trace: &Arc<Trace<N>>| {
                 Compiled::new(arguments, signature, &|stand_ins| {

@@ -4,8 +4,7 @@ use arrax_base::layout::check_rank;
 
 use super::{broadcast_arrays, linspace_with};
 use crate::{
-    Array, Arrays, DType, Operand, Result, array::normalize_axis, error, op,
-    table::keywords,
+    Array, Arrays, DType, Operand, Result, array::normalize_axis, error, op, table::keywords,
 };
 
 keywords! {

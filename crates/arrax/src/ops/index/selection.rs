@@ -5,6 +5,9 @@ use arrax_base::{
     layout::{check_rank, list_of},
 };
 
+/// The axes that are picked from, and an array of positions for each.
+type IntegerIndices = (Picks, Vec<Array>);
+
 use super::{
     Picks,
     key::Index,
@@ -84,7 +87,7 @@ impl Array {
     }
 
     /// What is left of an index once its integers and slices are applied, for updates in place.
-    pub(crate) fn picks(&self, index: &[Index]) -> Result<(Self, Option<(Picks, Vec<Self>)>)> {
+    pub(crate) fn picks(&self, index: &[Index]) -> Result<(Self, Option<IntegerIndices>)> {
         let Selection { layout, arrays, place, .. } = Selection::new(self, index)?;
         let picks = (!arrays.is_empty()).then(|| integer_indices(&arrays, place)).transpose()?;
         Ok((self.view(layout), picks))
@@ -243,7 +246,7 @@ fn check_picker(picker: &Array, shape: &[usize], axis: usize) -> Result<()> {
 }
 
 /// Turns masks into the positions of their true elements, and everything into `int64`.
-fn integer_indices(arrays: &[(usize, Array)], place: usize) -> Result<(Picks, Vec<Array>)> {
+fn integer_indices(arrays: &[(usize, Array)], place: usize) -> Result<IntegerIndices> {
     let (mut picks, mut indices) = (Picks { axes: Default::default(), place }, Vec::new());
     for (axis, picker) in arrays {
         if picker.dtype().is_bool() {
