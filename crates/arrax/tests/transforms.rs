@@ -132,3 +132,14 @@ fn errors_name_the_operator_and_the_values() -> Result<()> {
     assert!(error.message().contains("the gradient of `sqrt`"), "{error}");
     Ok(())
 }
+
+#[test]
+fn a_plan_serves_only_its_own_nesting() -> Result<()> {
+    let first_total = jit(|(first, _): &(Vec<Array>, Vec<Array>)| {
+        first.iter().try_fold(number(0.0)?, |a, b| a + b)
+    });
+    let (a, b, c) = (number(1.0)?, number(2.0)?, number(4.0)?);
+    assert_eq!(first_total.call(&(vec![a.clone()], vec![b.clone(), c.clone()]))?, a);
+    assert_eq!(first_total.call(&(vec![a, b], vec![c]))?, number(3.0)?);
+    Ok(())
+}

@@ -77,16 +77,18 @@ impl<T> Default for Plans<T> {
 pub(super) type Body<'a, T> = dyn Fn(&[Array]) -> Result<(Vec<Array>, T)> + 'a;
 
 impl<T> Plans<T> {
-    /// The plan for these arguments. `compile` makes it, if need be.
+    /// The plan for these arguments, among those that `suits` accepts. `compile` makes one, if need be.
     pub fn get(
         &self,
         arguments: &[Array],
+        suits: impl Fn(&T) -> bool,
         compile: impl FnOnce(&Signature) -> Result<Compiled<T>>,
     ) -> Result<Arc<Compiled<T>>> {
         let signature = Signature::of(arguments);
         let numbers: Vec<_> = arguments.iter().map(number).collect();
         let is_it = |compiled: &Arc<Compiled<T>>| {
             compiled.signature == signature
+                && suits(&compiled.extra)
                 && compiled
                     .pinned
                     .iter()

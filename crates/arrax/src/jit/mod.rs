@@ -15,7 +15,7 @@ mod results;
 mod step;
 pub mod trace;
 
-use std::{marker::PhantomData, sync::Arc};
+use std::sync::Arc;
 
 use self::cache::{Compiled, Plans};
 pub use self::plan::Plan;
@@ -25,8 +25,8 @@ use crate::{Result, transform::Tree};
 /// A function with its plans: what [`jit`](fn@jit) gives.
 pub struct Jitted<F, I, O> {
     function: F,
-    plans: Plans<O>,
-    input: PhantomData<fn(&I)>,
+    /// Each with the input and the output that it was recorded with, which hold no data.
+    plans: Plans<(I, O)>,
 }
 
 /// Makes a function run as fused kernels.
@@ -43,7 +43,7 @@ pub struct Jitted<F, I, O> {
 /// # Ok::<(), arrax::Error>(())
 /// ```
 pub fn jit<I: Tree, O: Tree, F: Fn(&I) -> Result<O>>(function: F) -> Jitted<F, I, O> {
-    Jitted { function, plans: Plans::default(), input: PhantomData }
+    Jitted { function, plans: Plans::default() }
 }
 
 impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
@@ -51,7 +51,7 @@ impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
     pub fn call(&self, input: &I) -> Result<O> {
         let compiled = self.compiled(input)?;
         match compiled.try_run(&input.leaves()) {
-            Some(results) => Ok(compiled.extra.with_leaves(results?)),
+            Some(results) => Ok(compiled.extra.1.with_leaves(results?)),
             None => (self.function)(input),
         }
     }
@@ -61,12 +61,14 @@ impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
         Ok(self.compiled(input)?.plan.to_string())
     }
 
-    fn compiled(&self, input: &I) -> Result<Arc<Compiled<O>>> {
+    fn compiled(&self, input: &I) -> Result<Arc<Compiled<(I, O)>>> {
         let arguments = input.leaves();
-        self.plans.get(&arguments, |signature| {
+        let suits = |(recorded, _): &(I, O)| recorded.is_like(input);
+        self.plans.get(&arguments, suits, |signature| {
             Compiled::new(&arguments, signature, &|stand_ins| {
-                let output = (self.function)(&input.with_leaves(stand_ins.to_vec()))?;
-                Ok((output.leaves(), output))
+                let input = input.with_leaves(stand_ins.to_vec());
+                let output = (self.function)(&input)?;
+                Ok((output.leaves(), (input, output)))
             })
         })
     }

@@ -10,6 +10,10 @@ pub trait Tree: Sized {
     /// The same nesting, with the next of `leaves` in place of each array.
     fn rebuild(&self, leaves: &mut dyn Iterator<Item = Array>) -> Self;
 
+    /// Whether the two differ in their arrays alone, so that a plan for one serves the other.
+    /// Compare lengths, and every field that is not an array.
+    fn is_like(&self, other: &Self) -> bool;
+
     /// The arrays, in order.
     fn leaves(&self) -> Vec<Array> {
         let mut leaves = Vec::new();
@@ -31,6 +35,10 @@ impl Tree for Array {
     fn rebuild(&self, leaves: &mut dyn Iterator<Item = Array>) -> Self {
         leaves.next().expect("there is an array for each leaf")
     }
+
+    fn is_like(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl<T: Tree> Tree for Vec<T> {
@@ -40,6 +48,10 @@ impl<T: Tree> Tree for Vec<T> {
 
     fn rebuild(&self, leaves: &mut dyn Iterator<Item = Array>) -> Self {
         self.iter().map(|item| item.rebuild(leaves)).collect()
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.is_like(b))
     }
 }
 
@@ -51,12 +63,20 @@ impl<T: Tree, const N: usize> Tree for [T; N] {
     fn rebuild(&self, leaves: &mut dyn Iterator<Item = Array>) -> Self {
         self.each_ref().map(|item| item.rebuild(leaves))
     }
+
+    fn is_like(&self, other: &Self) -> bool {
+        self.iter().zip(other).all(|(a, b)| a.is_like(b))
+    }
 }
 
 impl Tree for () {
     fn push_leaves(&self, _: &mut Vec<Array>) {}
 
     fn rebuild(&self, _: &mut dyn Iterator<Item = Array>) {}
+
+    fn is_like(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 macro_rules! tuple_trees {
@@ -68,6 +88,10 @@ macro_rules! tuple_trees {
 
             fn rebuild(&self, leaves: &mut dyn Iterator<Item = Array>) -> Self {
                 ($(self.$at.rebuild(leaves),)+)
+            }
+
+            fn is_like(&self, other: &Self) -> bool {
+                $(self.$at.is_like(&other.$at))&&+
             }
         }
     )+};
