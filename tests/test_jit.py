@@ -178,6 +178,38 @@ def test_aliased_arguments():
         assert got[1] == want[1]
 
 
+def test_numpy_memory_made_inside_cannot_carry_values_between_calls():
+    @arrax.jit
+    def total(x):
+        buffer = np.asarray(numpy.zeros(2))
+        buffer += x
+        return buffer
+
+    with pytest.raises(ValueError, match="write to a copy"):
+        total(arr([1, 2]))
+
+
+def test_a_captured_array_that_is_redefined_is_traced_again():
+    w = leaf([1, 2])
+
+    @arrax.jit
+    def step(x):
+        with autograd.record():
+            loss = (w * x).sum()
+        loss.backward()
+        w[...] -= w.grad
+
+    step(arr([1, 1]))
+    w.attach_grad("add")
+    step(arr([2, 3]))
+    step(arr([2, 3]))
+    check(w.grad, [4, 6])
+    check(w, [-6, -8])
+    w.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        step(arr([2, 3]))
+
+
 def test_captured_arrays_are_held_by_reference_and_constants_are_not_shared():
     state, foreign = {"total": np.zeros(2)}, numpy.ones(2)
 

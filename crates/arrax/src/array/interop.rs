@@ -80,7 +80,8 @@ impl Array {
             })?
         };
         let data = first.wrapping_sub(layout.offset() * dtype.size());
-        let is_writable = is_writable && !layout.may_repeat_elements();
+        // A recorded function may have made this memory, and its plan would not make it afresh.
+        let is_writable = is_writable && !layout.may_repeat_elements() && !recorder::is_active();
         let storage = Storage::foreign(data, layout.span().end * dtype.size(), Box::new(owner));
         Ok(Self::owning(storage, layout, dtype, is_writable))
     }

@@ -19,7 +19,7 @@ use arrax_base::{Layout, layout::Footprint};
 use self::storage::{Origin, Storage};
 pub(crate) use self::{host::reserve, meta::Meta};
 pub use self::{interop::Loan, nested::Nested};
-use crate::{DType, Device, Result, Slice, autodiff::Cell, ensure, error};
+use crate::{DType, Device, Result, Slice, autodiff::Cell, ensure, error, jit::recorder};
 
 /// An n-dimensional array with NumPy's meaning.
 ///
@@ -104,6 +104,7 @@ impl Array {
             "the array was read-only from the start"
         );
         self.0.is_frozen.store(!is_writable, Relaxed);
+        self.storage().note_redefinition();
         Ok(())
     }
 
@@ -346,8 +347,16 @@ impl Array {
 
     #[inline]
     pub(crate) fn check_writable(&self) -> Result<()> {
-        ensure!(self.is_writable(), Value, "the destination is read-only");
-        Ok(())
+        if self.is_writable() {
+            return Ok(());
+        }
+        ensure!(
+            self.storage().origin() != Origin::Foreign || !recorder::is_active(),
+            Value,
+            "the destination is another library's memory, and read-only here. Under jit, write to \
+             a copy, or call asarray on it outside the function"
+        );
+        Err(error!(Value, "the destination is read-only"))
     }
 }
 

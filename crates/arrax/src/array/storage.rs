@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
 use arrax_cpu::Allocation;
@@ -10,6 +10,19 @@ use parking_lot::RwLock;
 
 use super::snapshot::Watchers;
 use crate::{Device, Error, Result, autodiff::level, error, jit::recorder};
+
+/// Counts the times that any array has become or ceased to be a variable, or read-only.
+static REDEFINITIONS: AtomicU64 = AtomicU64::new(0);
+
+/// A point in the series of redefinitions.
+#[derive(Clone, Copy)]
+pub(crate) struct Epoch(u64);
+
+impl Epoch {
+    pub fn now() -> Self {
+        Self(REDEFINITIONS.load(Relaxed))
+    }
+}
 
 pub(crate) struct Storage {
     pointer: Pointer,
@@ -22,6 +35,7 @@ pub(crate) struct Storage {
     /// Set once a `vmap` holds the values, one set for each member of its batch.
     is_superseded: AtomicBool,
     writes: AtomicU32,
+    last_redefinition: AtomicU64,
     /// Tells the transforms that began before this storage was made from those that began after.
     pub born: level::Moment,
     /// Held by each kernel for as long as it reads or writes.
@@ -111,6 +125,7 @@ impl Storage {
             has_outside_values: AtomicBool::new(false),
             is_superseded: AtomicBool::new(false),
             writes: AtomicU32::new(0),
+            last_redefinition: AtomicU64::new(0),
             born: level::Moment::now(),
             lock: RwLock::new(()),
             watchers: Watchers::default(),
@@ -134,6 +149,17 @@ impl Storage {
     /// Says that the contents can no longer be had by running kernels again.
     pub fn note_outside_values(&self) {
         self.has_outside_values.store(true, Relaxed);
+    }
+
+    /// Outdates the plans that captured this memory. What a recorded function does is part of its plan.
+    pub fn note_redefinition(&self) {
+        if !recorder::is_active() {
+            self.last_redefinition.store(REDEFINITIONS.fetch_add(1, Relaxed) + 1, Relaxed);
+        }
+    }
+
+    pub fn is_redefined_since(&self, epoch: Epoch) -> bool {
+        self.last_redefinition.load(Relaxed) > epoch.0
     }
 
     /// A count that changes with each write.

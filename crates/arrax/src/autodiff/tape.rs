@@ -254,6 +254,8 @@ impl Array {
                 .filter(|&level| level != Level::tape())
                 .for_each(|level| self.inherit(self, level));
         }
+        self.storage().note_redefinition();
+        self.grad().inspect(|replaced| replaced.storage().note_redefinition());
         self.cell().set_variable(variable);
     }
 

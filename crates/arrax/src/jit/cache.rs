@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::{Plan, recorder};
 use crate::{
     Array, Result, Scalar,
-    array::Meta,
+    array::{Meta, storage::Epoch},
     autodiff::{
         level,
         tape::{self, GradReq, Recording},
@@ -61,6 +61,7 @@ pub(super) struct Compiled<T> {
     pub plan: Plan,
     pub extra: T,
     signature: Signature,
+    made: Epoch,
     /// Numbers among the arguments that the plan was made for.
     pinned: Vec<(usize, Scalar)>,
 }
@@ -97,10 +98,11 @@ impl<T> Plans<T> {
         let mut plans = self.0.lock();
         let known = plans.iter().position(is_it).and_then(|position| plans.remove(position));
         let compiled = match known {
-            Some(compiled) => compiled,
-            None => {
-                parking_lot::MutexGuard::unlocked(&mut plans, || compile(&signature).map(Arc::new))?
-            }
+            Some(compiled) if !compiled.plan.is_outdated(compiled.made) => compiled,
+            outdated => parking_lot::MutexGuard::unlocked(&mut plans, || {
+                drop(outdated);
+                compile(&signature).map(Arc::new)
+            })?,
         };
         plans.push_front(compiled.clone());
         let evicted = (plans.len() > MAX_PLANS).then(|| plans.pop_back());
@@ -143,10 +145,11 @@ fn with_buffers(arguments: &[Array]) -> Vec<Array> {
 
 impl<T> Compiled<T> {
     pub fn new(arguments: &[Array], signature: &Signature, body: &Body<'_, T>) -> Result<Self> {
+        let made = Epoch::now();
         let (recording, extra) = record_alone(arguments, body)?;
         let pinned =
             recording.pinned.iter().filter_map(|&at| Some((at, number(&arguments[at])?))).collect();
-        Ok(Self { plan: Plan::new(recording), extra, signature: signature.clone(), pinned })
+        Ok(Self { plan: Plan::new(recording), extra, signature: signature.clone(), made, pinned })
     }
 
     /// The results, unless the call has to go operator by operator: when a transform must see

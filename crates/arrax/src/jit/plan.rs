@@ -14,7 +14,11 @@ use super::{
     results::{Owner, Ownership},
     step::{Access, Action, Graph, Role, Step},
 };
-use crate::{Array, DType, Device, Result, array::Meta, dispatch, ensure, error};
+use crate::{
+    Array, DType, Device, Result,
+    array::{Meta, storage::Epoch},
+    dispatch, ensure, error,
+};
 
 /// The kernels that a function comes down to, for arguments of given layouts.
 pub struct Plan {
@@ -90,6 +94,11 @@ impl Plan {
         buffers.any(|(buffer, &is_written)| {
             is_written && matches!(buffer.role, Role::Captured(own) if own == position)
         })
+    }
+
+    /// Whether a captured array has since become or ceased to be a variable, or read-only.
+    pub(super) fn is_outdated(&self, since: Epoch) -> bool {
+        self.captured.iter().any(|array| array.storage().is_redefined_since(since))
     }
 
     /// Steps were fused on the understanding that nothing written goes by a second name.

@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     Array, Result,
+    array::storage::Epoch,
     dispatch::observe,
     error,
     table::{Function, Operator, Register, Value},
@@ -185,6 +186,7 @@ pub(super) fn subprogram(
 struct Trace<N> {
     program: Program,
     signature: Signature,
+    made: Epoch,
     note: N,
 }
 
@@ -246,40 +248,42 @@ impl<N> Traced<N> {
         take_note: &dyn Fn() -> Result<N>,
         arguments: &[Array],
     ) -> Result<Arc<Compiled<Origin<N>>>> {
-        self.plans.get(
-            arguments,
-            |_| true,
-            |signature| {
-                let lower = |trace: &Arc<Trace<N>>| {
-                    Compiled::new(arguments, signature, &|stand_ins| {
-                        let (arrays, skeleton) =
-                            split(trace.program.run(HashMap::new(), &Value::of_arrays(stand_ins))?);
-                        Ok((arrays, (trace.clone(), skeleton)))
-                    })
-                };
+        let compile = |signature: &Signature| {
+            let lower = |trace: &Arc<Trace<N>>| {
+                Compiled::new(arguments, signature, &|stand_ins| {
+                    let (arrays, skeleton) =
+                        split(trace.program.run(HashMap::new(), &Value::of_arrays(stand_ins))?);
+                    Ok((arrays, (trace.clone(), skeleton)))
+                })
+            };
+            let known: Vec<_> = self
+                .traces
+                .lock()
+                .iter()
+                .filter(|trace| trace.signature.is_same_kind(signature))
+                .cloned()
+                .collect();
+            for trace in &known {
                 // Whatever stops an old trace, a new one either gets past it or shows the user's line.
-                let known: Vec<_> = self
-                    .traces
-                    .lock()
-                    .iter()
-                    .filter(|trace| trace.signature.is_same_kind(signature))
-                    .cloned()
-                    .collect();
-                if let Some(compiled) = known.iter().find_map(|trace| lower(trace).ok()) {
+                let Ok(compiled) = lower(trace) else { continue };
+                if !compiled.plan.is_outdated(trace.made) {
                     return Ok(compiled);
                 }
-                let program = trace_whole(function, arguments)?;
-                let trace =
-                    Arc::new(Trace { program, signature: signature.clone(), note: take_note()? });
-                let compiled = lower(&trace)?;
-                let mut traces = self.traces.lock();
-                traces.push_front(trace);
-                let evicted = (traces.len() > MAX_TRACES).then(|| traces.pop_back());
-                drop(traces);
-                drop(evicted);
-                Ok(compiled)
-            },
-        )
+                self.traces.lock().retain(|other| !Arc::ptr_eq(other, trace));
+            }
+            let made = Epoch::now();
+            let program = trace_whole(function, arguments)?;
+            let trace =
+                Arc::new(Trace { program, signature: signature.clone(), made, note: take_note()? });
+            let compiled = lower(&trace)?;
+            let mut traces = self.traces.lock();
+            traces.push_front(trace);
+            let evicted = (traces.len() > MAX_TRACES).then(|| traces.pop_back());
+            drop(traces);
+            drop(evicted);
+            Ok(compiled)
+        };
+        self.plans.get(arguments, |_| true, compile)
     }
 }
 
