@@ -10,8 +10,7 @@ use arrax_base::{
 use crate::{
     Operand,
     driver::{
-        BLOCK_BYTES, CacheBypass, Frame, Pitch, Program, Sink, Space, Streams, Tile, Tiling, Walk,
-        copy,
+        BLOCK_BYTES, Frame, Pitch, Program, Sink, Space, Streams, Tile, Tiling, Walk, copy,
         direct::{Arena, Run, dense_len},
         elements_in,
         work::{self, GRAIN},
@@ -106,19 +105,13 @@ unsafe fn map_by_tiles(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>
         Some(_) => Streams::default(),
         None => Streams::among(space, target + 1, len),
     };
-    let bypasses = streams.overflow_caches()
-        && output.layout.is_contiguous()
-        && inputs.iter().all(|input| input.first() != output.first());
     let mut tiling = match crosswise {
         Some(rows) => transposing_tiles(space, rows, expr),
         // Two tiles of every stream have to fit the L1 cache.
-        None if bypasses || streams.len() > 3 => {
-            streaming_tiles(space, elements_in(BLOCK_BYTES / 2, expr))
-        }
+        None if streams.len() > 3 => streaming_tiles(space, elements_in(BLOCK_BYTES / 2, expr)),
         None => streaming_tiles(space, elements_in(BLOCK_BYTES, expr)),
     };
-    let pitch = space.pitch(target, &tiling);
-    let sink = if bypasses { Sink::Rows } else { Sink::Target(pitch) };
+    let sink = Sink::Target(space.pitch(target, &tiling));
     let program = Program::new(expr, &space.sources(target, &tiling), tiling.tile, sink);
     // Tiles that skip an axis must stay small, to find their cache lines again on the next pass.
     if program.is_unbuffered() && crosswise.is_none() && tiling.rows <= Some(1) {
@@ -128,21 +121,15 @@ unsafe fn map_by_tiles(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>
     }
     streams.retain(|operand| {
         let Tile { rows, cols } = tiling.tile;
-        let is_one_run = rows == 1 || space.pitch(operand, &tiling).is_flat(cols);
-        is_one_run && !(bypasses && operand == target)
+        rows == 1 || space.pitch(operand, &tiling).is_flat(cols)
     });
 
     let walk = Walk::new(space, tiling, space.axes());
     work::share(walk.len(), len.saturating_mul(cost), &|tiles| {
-        let (mut frame, bypass) = (Frame::new(&program)?, bypasses.then(CacheBypass::default));
+        let mut frame = Frame::new(&program)?;
         frame.fetch_ahead(&streams);
         // SAFETY: the walk stays inside the operands, and gives each tile to one task.
-        walk.visit(tiles, |at, tile| unsafe {
-            let result = frame.write(at, at[target], tile);
-            if let Some(bypass) = &bypass {
-                bypass.copy(result, pitch.at(at[target]), tile);
-            }
-        });
+        walk.visit(tiles, |at, tile| _ = unsafe { frame.write(at, at[target], tile) });
         Ok(())
     })
 }

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Enough to hide the cost of starting a stage, and few enough for several arrays to fit in L2.
-const BLOCK_ELEMENTS: usize = 16 << 10;
+const BLOCK_ELEMENTS: usize = 32 << 10;
 const MAX_TASKS: usize = 64;
 
 /// Runs [`Kernel::Pipeline`], under the contract of [`crate::run`].

@@ -17,7 +17,7 @@ use super::{
 use crate::isa::vectorized;
 
 /// As many vectors as leave registers for the operands.
-const VECTORS: usize = 8;
+const VECTORS: usize = 14;
 
 /// What happens to the running value `v`, given an operand `x`.
 #[derive(Clone, Copy, PartialEq)]
@@ -150,19 +150,19 @@ impl Chain {
     ///
     /// Each plane must be valid for the tile, with rows that are contiguous or one element.
     pub(super) unsafe fn run(&self, locate: &impl Fn(&Value) -> Plane, mut tile: Tile) {
-        let links: SmallVec<[_; 16]> =
+        let mut links: SmallVec<[_; 16]> =
             self.links.iter().map(|(link, value)| (*link, locate(value))).collect();
         if links.iter().all(|(_, plane)| plane.pitch.is_flat(tile.cols)) {
             tile = Tile::row(tile.len());
         }
         // SAFETY: the caller vouches for the planes.
-        unsafe { run_links(&links, self.dtype == DType::Float32, tile) }
+        unsafe { run_links(&mut links, self.dtype == DType::Float32, tile) }
     }
 }
 
-unsafe fn run_links(links: &[(Link, Plane)], is_single: bool, tile: Tile) {
+unsafe fn run_links(links: &mut [(Link, Plane)], is_single: bool, tile: Tile) {
     #[inline(always)]
-    unsafe fn run<S: Simd>(simd: S, links: &[(Link, Plane)], is_single: bool, tile: Tile) {
+    unsafe fn run<S: Simd>(simd: S, links: &mut [(Link, Plane)], is_single: bool, tile: Tile) {
         // SAFETY: the caller vouches for the planes, which hold elements of this type.
         unsafe {
             match is_single {
@@ -179,17 +179,20 @@ unsafe fn run_links(links: &[(Link, Plane)], is_single: bool, tile: Tile) {
 #[inline(always)]
 unsafe fn run_rows<S: Simd, Wide: SimdFloat<S>, Narrow: SimdFloat<S>>(
     simd: S,
-    links: &[(Link, Plane)],
+    links: &mut [(Link, Plane)],
     tile: Tile,
 ) {
-    for row in 0..tile.rows {
+    for _ in 0..tile.rows {
         // SAFETY: each call stops at the end of the row.
         unsafe {
-            let at = run_pieces::<S, Wide, VECTORS, false>(simd, links, row, 0..tile.cols);
-            let at = run_pieces::<S, Wide, 2, false>(simd, links, row, at..tile.cols);
-            let at = run_pieces::<S, Narrow, 1, false>(simd, links, row, at..tile.cols);
-            run_pieces::<S, Narrow, 1, true>(simd, links, row, at..tile.cols);
+            let at = run_pieces::<S, Wide, VECTORS, false>(simd, links, 0..tile.cols);
+            let at = run_pieces::<S, Wide, 8, false>(simd, links, at..tile.cols);
+            let at = run_pieces::<S, Wide, 4, false>(simd, links, at..tile.cols);
+            let at = run_pieces::<S, Wide, 2, false>(simd, links, at..tile.cols);
+            let at = run_pieces::<S, Narrow, 1, false>(simd, links, at..tile.cols);
+            run_pieces::<S, Narrow, 1, true>(simd, links, at..tile.cols);
         }
+        links.iter_mut().for_each(|(_, plane)| plane.start = plane.row(1));
     }
 }
 
@@ -198,14 +201,14 @@ unsafe fn run_rows<S: Simd, Wide: SimdFloat<S>, Narrow: SimdFloat<S>>(
 unsafe fn run_pieces<S: Simd, V: SimdFloat<S>, const N: usize, const ONE_LANE: bool>(
     simd: S,
     links: &[(Link, Plane)],
-    row: usize,
     cols: std::ops::Range<usize>,
 ) -> usize {
     let (mut at, width) = (cols.start, if ONE_LANE { 1 } else { N * V::LEN });
     let mut running = [V::splat(simd, V::Element::default()); N];
     while cols.end - at >= width {
         for &(link, plane) in links {
-            let first = plane.element::<V::Element>(row, at);
+            let start = plane.start.cast::<V::Element>();
+            let first = start.wrapping_add(at);
             macro_rules! update {
                 (|$v:pat_param| $value:expr) => {
                     for slot in &mut running {
@@ -215,8 +218,9 @@ unsafe fn run_pieces<S: Simd, V: SimdFloat<S>, const N: usize, const ONE_LANE: b
                 };
                 (|$v:pat_param, $x:ident| $value:expr) => {
                     if ONE_LANE || plane.pitch.col == 0 {
+                        let element = if plane.pitch.col == 0 { start } else { first };
                         // SAFETY: the plane has this element.
-                        let $x = V::splat(simd, unsafe { first.read() });
+                        let $x = V::splat(simd, unsafe { element.read() });
                         update!(|$v| $value);
                     } else {
                         for (vector, slot) in running.iter_mut().enumerate() {

@@ -2,21 +2,20 @@
 
 use std::{cell::RefCell, ops::Range};
 
-use super::{CACHE_LINE, Plane, Space, Tile};
+use super::{CACHE_LINE, Space};
 use crate::memory::prefetch;
 
 /// Operands of this size in all are fetched ahead of the steps that use them.
 const FETCHED_FROM: usize = 12 << 20;
 
-/// Operands of this size in all would push the output from the last cache before it is read.
-const BYPASSED_FROM: usize = 40 << 20;
+/// An operand that follows another by no more than this finds its elements still in cache.
+const SAME_STREAM_BYTES: usize = 256 << 10;
 
 /// The operands of a space that are gone through once, in order, and come from main memory.
 #[derive(Default)]
 pub(crate) struct Streams {
     /// The number of each operand, and the bytes between its elements.
     operands: Vec<(usize, usize)>,
-    bytes: usize,
 }
 
 impl Streams {
@@ -31,18 +30,25 @@ impl Streams {
         if len.saturating_mul(16 * count) < FETCHED_FROM {
             return Self::default();
         }
-        let operands: Vec<_> = (0..count).filter_map(stream).collect();
+        let mut operands = Vec::<(usize, usize)>::new();
+        for (operand, step) in (0..count).filter_map(stream) {
+            // Shifted views of one array, as in a stencil, are one stream: the one that leads.
+            let start = |operand: usize| space.starts()[operand].addr();
+            let is_near = |known: &&mut (usize, usize)| {
+                known.1 == step && start(known.0).abs_diff(start(operand)) <= SAME_STREAM_BYTES
+            };
+            match operands.iter_mut().find(is_near) {
+                Some(known) if start(operand) > start(known.0) => known.0 = operand,
+                Some(_) => {}
+                None => operands.push((operand, step)),
+            }
+        }
         let bytes = operands.iter().map(|&(_, step)| step).sum::<usize>().saturating_mul(len);
-        if bytes < FETCHED_FROM { Self::default() } else { Self { operands, bytes } }
+        if bytes < FETCHED_FROM { Self::default() } else { Self { operands } }
     }
 
     pub(crate) fn len(&self) -> usize {
         self.operands.len()
-    }
-
-    /// Whether an output is better written through a [`CacheBypass`].
-    pub(crate) fn overflow_caches(&self) -> bool {
-        cfg!(target_arch = "x86_64") && self.bytes >= BYPASSED_FROM
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
@@ -98,68 +104,4 @@ impl Drop for Backlog {
     fn drop(&mut self) {
         BACKLOG.with_borrow_mut(Vec::clear);
     }
-}
-
-/// Writes tiles to memory without first reading the lines that they replace. Other threads are
-/// sure to see them once it is dropped.
-#[derive(Default)]
-pub(crate) struct CacheBypass(());
-
-impl CacheBypass {
-    /// Copies a tile of contiguous rows.
-    ///
-    /// # Safety
-    ///
-    /// The planes must be disjoint and valid for the tile, and `to` untouched until the drop.
-    pub(crate) unsafe fn copy(&self, from: Plane, to: Plane, mut tile: Tile) {
-        if from.pitch.is_flat(tile.cols) && to.pitch.is_flat(tile.cols) {
-            tile = Tile::row(tile.len());
-        }
-        let bytes = tile.cols * to.pitch.col.unsigned_abs();
-        for row in 0..tile.rows {
-            let (from, to) = (from.row(row), to.row(row));
-            let head = (to.addr().wrapping_neg() % CACHE_LINE).min(bytes);
-            let tail = bytes - (bytes - head) % CACHE_LINE;
-            // SAFETY: the three parts make up the row, and the middle one is whole aligned lines.
-            unsafe {
-                for edge in [0..head, tail..bytes].into_iter().filter(|edge| !edge.is_empty()) {
-                    to.add(edge.start).copy_from_nonoverlapping(from.add(edge.start), edge.len());
-                }
-                for line in (head..tail).step_by(CACHE_LINE) {
-                    write_line(from.add(line), to.add(line));
-                }
-            }
-        }
-    }
-}
-
-impl Drop for CacheBypass {
-    fn drop(&mut self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 processor has the instruction.
-        unsafe {
-            std::arch::x86_64::_mm_sfence()
-        };
-    }
-}
-
-/// Copies valid bytes over an aligned cache line.
-#[inline(always)]
-unsafe fn write_line(from: *const u8, to: *mut u8) {
-    #[cfg(target_arch = "x86_64")]
-    for part in 0..CACHE_LINE / 16 {
-        use std::arch::x86_64::{__m128i, _mm_stream_si128};
-        // SAFETY: the caller vouches for both lines, and every x86-64 processor has the instruction.
-        unsafe {
-            _mm_stream_si128(
-                to.cast::<__m128i>().add(part),
-                from.cast::<__m128i>().add(part).read_unaligned(),
-            )
-        };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    // SAFETY: the caller vouches for both lines.
-    unsafe {
-        to.copy_from_nonoverlapping(from, CACHE_LINE)
-    };
 }
