@@ -147,6 +147,9 @@ def test_a_float_that_is_read_still_gives_the_eager_result():
         np.dot,
         lambda x, t: np.dot(t, x),
         np.quantile,
+        lambda x, t: np.exp(-1j * t * x),
+        lambda x, t: x * ((t > 0) + 1),
+        lambda x, t: x * ((t > 0) + (t > -1) - (t < 0)),
         lambda x, t: x * (isinstance(t, float) and isinstance(x.shape[0], int)),
     ],
 )

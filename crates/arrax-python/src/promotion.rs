@@ -11,7 +11,7 @@ type Object<'py> = Bound<'py, PyAny>;
 fn described(object: &Object<'_>) -> PyResult<Option<Value>> {
     Ok(match value::try_from_object(object)? {
         Some(Value::Register(register)) => Some(match trace::value(register).or_raise()? {
-            Value::Array(number) if number.is_weak() => Value::Scalar(0.0.into()),
+            Value::Array(array) => array.weak_zero().map_or(Value::Array(array), Value::Scalar),
             held => held,
         }),
         other => other,

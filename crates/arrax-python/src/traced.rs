@@ -82,8 +82,7 @@ pub fn keep_weak<'py>(
                 || matches!(value::from_object(operand), Ok(Value::Scalar(_)))
         }
     };
-    let is_float = result.cast::<NdArray>().is_ok_and(|array| array.get().array.dtype().is_float());
-    if is_float && operands.iter().all(is_plain) {
+    if result.is_instance_of::<NdArray>() && operands.iter().all(is_plain) {
         operator!(internal::weak).call_on([&result])
     } else {
         Ok(result)

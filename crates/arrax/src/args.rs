@@ -67,7 +67,7 @@ impl Operand<'_> {
         let arrays =
             operands.iter().filter_map(Self::array).filter(|x| !x.is_weak()).map(Array::dtype);
         let scalars = operands.iter().filter_map(|operand| match operand {
-            Self::Array(array) => array.is_weak().then_some(Scalar::Float(0.0)),
+            Self::Array(array) => array.weak_zero(),
             Self::Scalar(value) => Some(*value),
         });
         match arrays.reduce(DType::promote) {

@@ -3,12 +3,12 @@
 // What PyO3 generates for operators that a macro names trips this lint.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use arrax::table::Value;
+use arrax::{Array, DType, table::Value};
 use pyo3::{
     intern,
     prelude::*,
     pyclass::CompareOp,
-    types::{PyFloat, PyInt, PyList, PyTuple, PyType},
+    types::{PyBool, PyFloat, PyInt, PyList, PyTuple, PyType},
 };
 
 use super::NdArray;
@@ -46,6 +46,10 @@ fn binary<'py>(
         )
     };
     let (mut slots, own) = ([const { None }; MAX_PARAMETERS], &array.get().array);
+    if own.is_weak() && are_counted_booleans(binding, own, other) {
+        let count = binary(operator!("multiply"), array, PyInt::new(py, 1).as_any(), Form::Plain)?;
+        return binary(binding, count.cast()?, other, form);
+    }
     let position = usize::from(form == Form::Reflected);
     if let Ok(other) = other.cast_exact::<NdArray>() {
         other.get().put_in(&mut slots[1 - position]);
@@ -62,6 +66,13 @@ fn binary<'py>(
     }
     let result = binding.invoke(py, &mut slots, &[array.as_borrowed()])?;
     if own.is_weak() { traced::keep_weak(result, &[other]) } else { Ok(result) }
+}
+
+/// Python adds and subtracts its own booleans as integers.
+fn are_counted_booleans(binding: &Binding, own: &Array, other: &Object<'_>) -> bool {
+    own.dtype() == DType::Bool
+        && matches!(binding.operator.name, "add" | "subtract")
+        && other.is_instance(&other.py().get_type::<PyBool>()).unwrap_or(false)
 }
 
 /// Whether NumPy would leave an operator to the other operand.

@@ -39,8 +39,8 @@ impl NdArray {
     #[getter]
     fn __class__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         let array = &slf.get().array;
-        if array.is_weak() {
-            return Ok(slf.py().get_type::<PyFloat>().into_any());
+        if let Some(zero) = array.weak_zero() {
+            return Ok(from_scalar(slf.py(), zero)?.get_type().into_any());
         }
         let is_number =
             array.is_scalar() && array.device() != Device::Meta && !array.is_transformed();

@@ -121,6 +121,13 @@ impl Array {
         self.0.is_weak
     }
 
+    /// For a weak array, a number that promotes as it does.
+    #[inline]
+    pub fn weak_zero(&self) -> Option<crate::Scalar> {
+        self.is_weak()
+            .then(|| crate::Scalar::from_bytes(&[0; 16][..self.dtype().size()], self.dtype()))
+    }
+
     /// The array that this one is a view of.
     #[inline]
     pub fn base(&self) -> Option<&Self> {

@@ -1,13 +1,15 @@
 //! Plain numbers under a trace, with Python's arithmetic.
 
-use crate::{Array, DType, Device, Result, Scalar, error, jit, op};
+use crate::{Array, Device, Result, Scalar, error, jit, op};
 
-/// A float as an array that promotes as the number would, so that a plan can take it as an input.
+/// A number as an array that promotes as the number would, so that a plan can take it as an input.
 #[op(table_only)]
 fn weak(value: crate::Operand<'_>) -> Result<Array> {
     Ok(match value.scalar() {
         Some(value) => Array::from_slice(&[value.to_f64()], &[])?,
-        None => value.to_array(DType::Float64, Device::Cpu)?.detach(),
+        None => value
+            .to_array(crate::Operand::common_dtype(std::slice::from_ref(&value)), Device::Cpu)?
+            .detach(),
     }
     .into_weak())
 }
