@@ -155,7 +155,7 @@ def vmap(function: Any, inputs: Sequence[ArrayLike] | ndarray) -> tuple[list[nda
     """
 
 def weak(value: ArrayLike) -> ndarray:
-    r"""A float as an array that promotes as the number would, so that a plan can take it as an input.
+    r"""A number as an array that promotes as the number would, so that a plan can take it as an input.
     """
 
 def while_loop(test: Any, step: Any, initial: Sequence[ArrayLike] | ndarray, max_iterations: int | None) -> list[ndarray]:
