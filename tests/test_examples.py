@@ -42,11 +42,15 @@ def test_damaged_data_is_named(program, tmp_path):
 
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-CODE = {page.name: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES}
+CODE = {
+    page.name: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES
+}
 
 
 @pytest.mark.parametrize("page", [name for name, blocks in CODE.items() if blocks])
 def test_python_in_the_manual_runs(page):
     """The blocks of a page run in order, and hold their own assertions."""
-    done = subprocess.run([sys.executable, "-c", "\n".join(CODE[page])], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", "\n".join(CODE[page])], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr

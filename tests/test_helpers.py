@@ -62,6 +62,8 @@ CALLS = [
     lambda np: [np.shape([[1, 2]]), np.ndim(3), np.size(cube(np)), np.size(cube(np), -1)],
     lambda np: [np.isscalar(x) for x in (1, "a", [1], np.array(1), cube(np).sum(), np.int8(1))],
     lambda np: [np.iterable(x) for x in (1, "a", np.array(1), cube(np))],
+    lambda np: [np.fromiter([(1, 3), (2, 4)], (int, 2))],
+    lambda np: [np.fromiter([], (int, 2)), np.isrealobj("text"), np.isrealobj(None)],
     lambda np: [np.iscomplexobj([1, 1j]), np.isrealobj(cube(np)), np.euler_gamma],
     lambda np: [np.min_scalar_type(x) for x in (10, -260, 3.1, 1e50, 1j, np.arange(2))],
 ]

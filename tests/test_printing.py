@@ -126,3 +126,25 @@ def test_options_are_scoped_and_checked():
         np.array2string(x, floatmode="wide")
     with pytest.raises(ZeroDivisionError):
         np.array2string(x, formatter={"all": lambda _: 1 / 0})
+
+
+@pytest.mark.parametrize("name", ["format_float_positional", "format_float_scientific"])
+@pytest.mark.parametrize("trim", "k.0-")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"precision": 3},
+        {"precision": 0},
+        {"precision": 4, "unique": False},
+        {"min_digits": 12},
+        {"sign": True, "pad_left": 6},
+    ],
+    ids=str,
+)
+def test_one_float_as_text(name, trim, options):
+    values = [0.0, -0.0, 1.0, 0.1, -2.5, 9.99996, 1234.5678, 1e-7, 3e22, numpy.inf, numpy.nan]
+    for value in [*values, *map(numpy.float32, values)]:
+        found, wanted = (getattr(xp, name)(value, trim=trim, **options) for xp in (np, numpy))
+        # NumPy leaves the point before an exponent when it has had zeros to drop.
+        assert found == (wanted.replace(".e", "e") if trim == "-" else wanted)

@@ -20,6 +20,7 @@ from arrax.numpy._array_api import *
 from arrax.numpy._brackets import *
 from arrax.numpy._bytes import *
 from arrax.numpy._callbacks import *
+from arrax.numpy._digits import *
 from arrax.numpy._dtypes import *
 from arrax.numpy._einsum import *
 from arrax.numpy._faults import *

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from arrax._core import ndarray
@@ -31,14 +32,19 @@ def fromfunction(
 
 
 def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1) -> ndarray:
-    """A vector of the numbers that an iterable yields: the first `count`, or all."""
+    """What an iterable yields: the first `count` items, or all.
+
+    They are numbers, unless the dtype gives them a shape, as `(int, 2)` does.
+    """
     items = list(iter if count < 0 else itertools.islice(iter, count))
     if len(items) < count:
         raise ValueError(f"the iterable has {len(items)} items, not {count}")
-    vector = ops.array(items, dtype)
-    if vector.ndim > 1:
-        raise ValueError(f"the items must be numbers, not of shape {vector.shape[1:]}")
-    return vector
+    parts = numpy.dtype(dtype) if isinstance(dtype, tuple) else dtype
+    element, shape = getattr(parts, "subdtype", None) or (dtype, ())
+    array = ops.array(items, element) if items else ops.empty((0, *shape), element)
+    if array.shape[1:] != shape:
+        raise ValueError(f"the items must be of shape {shape}, not {array.shape[1:]}")
+    return array
 
 
 def apply_along_axis(

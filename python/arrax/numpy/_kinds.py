@@ -109,7 +109,11 @@ def isscalar(element: object) -> bool:
 
 def iscomplexobj(x: ArrayLike) -> bool:
     """Whether the dtype is complex, whatever the values are."""
-    return bool(_described(x).dtype.kind == "c")
+    try:
+        return bool(_described(x).dtype.kind == "c")
+    except TypeError:
+        # Programs ask this of anything, also of what is no array of ours.
+        return getattr(getattr(x, "dtype", None), "kind", None) == "c"
 
 
 def isrealobj(x: ArrayLike) -> bool:
