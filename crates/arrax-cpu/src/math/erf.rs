@@ -10,9 +10,9 @@ use super::{
     exponential::{curvature, exp_normal, reduce},
 };
 
-/// Within 1.2 ULP, and never past 1.
+/// `erf` from -1 to 1.
 #[inline(always)]
-pub(crate) fn erf<T: Float>(simd: impl Simd, x: T) -> T {
+fn erf_near_zero<T: Float>(simd: impl Simd, x: T) -> T {
     let series = simd.polynomial(
         x * x,
         [
@@ -39,6 +39,13 @@ pub(crate) fn erf<T: Float>(simd: impl Simd, x: T) -> T {
             -7.779270375421443e-10,
         ],
     );
+    simd.mul_add(x, series, x)
+}
+
+/// Within 1.2 ULP, and never past 1.
+#[inline(always)]
+pub(crate) fn erf<T: Float>(simd: impl Simd, x: T) -> T {
+    let near = erf_near_zero(simd, x);
     let log_erfc = simd.polynomial(
         at_most(x.abs(), T::pick(4.0, 6.0)) - T::one(),
         [-1.8496057, -2.6389585, -0.84322774, -0.041023567, 0.009023563, -0.0011497797],
@@ -63,7 +70,7 @@ pub(crate) fn erf<T: Float>(simd: impl Simd, x: T) -> T {
         ],
     );
     let far = flip_sign(T::one() - exp_normal(simd, log_erfc), x);
-    if x.abs() >= T::one() { far } else { simd.mul_add(x, series, x) }
+    if x.abs() >= T::one() { far } else { near }
 }
 
 /// Within 3.4 ULP.
@@ -123,7 +130,10 @@ pub(crate) fn erfc<T: Float>(simd: impl Simd, x: T) -> T {
 
     let product = simd.mul_add(growth, excess, excess) + growth + T::one();
     let tail = n.scale(simd, product / (size + size + T::one()));
-    if x < T::zero() { T::of(2.0) - tail } else { tail }
+    let far = if x < T::zero() { T::of(2.0) - tail } else { tail };
+    // Near zero the terms of the excess cancel.
+    let near = T::one() - erf_near_zero(simd, x);
+    if x.abs() < T::of(0.4) { near } else { far }
 }
 
 /// The `x` whose `erf` is `y`.
