@@ -101,4 +101,7 @@ def test_no_argument_causes_a_panic(namespace):
             except (ValueError, TypeError, IndexError, ArithmeticError, MemoryError):
                 pass
             except BaseException as error:
+                # NumPy's class for weights of the wrong shape.
+                if name == "cov" and isinstance(error, RuntimeError) and "weights" in str(error):
+                    continue
                 raise AssertionError(f"{name}({given})") from error

@@ -82,7 +82,8 @@ def is_differentiable(row):
             objective.results(*map(np.array, objective.point))
             for objective in objectives(row, ["contiguous"])
         )
-    except Exception:  # The tests of values report it.
+    # The tests of values report it. A skip that got out from here would skip the whole table.
+    except (Exception, pytest.skip.Exception):
         return False
 
 
