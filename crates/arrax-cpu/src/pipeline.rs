@@ -15,8 +15,8 @@ use crate::{
     pool,
 };
 
-/// Enough to hide the cost of starting a stage, and few enough for several arrays to fit in L2.
-const BLOCK_ELEMENTS: usize = 32 << 10;
+/// In all the arrays of a block: enough to hide the cost of starting a stage, and few enough for L2.
+const BLOCK_ELEMENTS: usize = 96 << 10;
 const MAX_TASKS: usize = 64;
 
 /// Runs [`Kernel::Pipeline`], under the contract of [`crate::run`].
@@ -26,7 +26,9 @@ pub(crate) unsafe fn pipeline(
     outputs: &[Operand<'_>],
 ) -> Result<()> {
     let row_len = pipeline.stages.iter().map(|stage| space(stage).iter().skip(1).product()).max();
-    let block_rows = (BLOCK_ELEMENTS / row_len.unwrap_or(1_usize).max(1)).clamp(1, pipeline.rows);
+    let arrays = (streams(pipeline, 1).len() + pipeline.locals.len()).clamp(3, 6);
+    let block_len = (BLOCK_ELEMENTS / arrays).next_multiple_of(1024);
+    let block_rows = (block_len / row_len.unwrap_or(1_usize).max(1)).clamp(1, pipeline.rows);
     let shapes = [block_rows, pipeline.rows % block_rows];
     let [whole, last] = shapes.map(|rows| {
         pipeline.stages.iter().map(|stage| Block::new(stage, rows)).collect::<Vec<_>>()
