@@ -8,12 +8,21 @@ from arrax._core import ndarray
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [
+    "activation",
+    "adadelta_update",
+    "adagrad_update",
+    "adam_update",
+    "adamw_update",
     "arange_like",
+    "attention",
     "batch_dot",
     "batch_flatten",
+    "batch_norm",
     "boolean_mask",
     "broadcast_like",
     "digamma",
+    "dropout",
+    "embedding",
     "erf",
     "erfc",
     "erfinv",
@@ -22,22 +31,34 @@ __all__ = [
     "gamma",
     "gammaln",
     "gather_nd",
+    "gelu",
+    "group_norm",
     "index_add",
     "index_update",
+    "instance_norm",
     "istft",
+    "layer_norm",
+    "leaky_relu",
     "log_softmax",
     "logsumexp",
     "masked_log_softmax",
     "masked_softmax",
+    "nag_mom_update",
     "normalize",
     "one_hot",
     "pick",
     "relu",
     "reshape_like",
+    "rmsprop_update",
+    "rmspropalex_update",
+    "rnn",
     "scatter_nd",
     "sequence_mask",
+    "sgd_mom_update",
+    "sgd_update",
     "shape_array",
     "sigmoid",
+    "smooth_l1",
     "softmax",
     "stft",
     "topk",
@@ -47,9 +68,58 @@ __all__ = [
     "xlogy",
 ]
 
+def activation(data: ArrayLike, act_type: Literal["relu", "sigmoid", "log_sigmoid", "tanh", "softrelu", "softplus", "softsign", "silu", "swish", "mish", "gelu"] = 'relu', out: ArrayLike | None = None) -> ndarray:
+    r"""Applies the function that `act_type` names to each element.
+    """
+
+def adadelta_update(weight: ArrayLike, grad: ArrayLike, acc_g: ndarray, acc_delta: ndarray, lr: ArrayLike = 1.0, rho: float = 0.9, epsilon: float = 1e-05, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""AdaDelta: `clip(g)` is scaled by `√(acc_delta + epsilon) / √(acc_g + epsilon)`, the averages of
+    the squared steps and gradients, and the weight loses `lr` times that and `wd * weight`.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def adagrad_update(weight: ArrayLike, grad: ArrayLike, history: ndarray, lr: ArrayLike, epsilon: float = 1e-07, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""AdaGrad: `history` sums `clip(g)²`, and the weight loses `lr * (clip(g) / √(history + epsilon)
+    + wd * weight)`.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def adam_update(weight: ArrayLike, grad: ArrayLike, mean: ndarray, var: ndarray, lr: ArrayLike, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-08, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""Adam, on `clip(g + wd * weight)`: `weight - lr * mean / (√var + epsilon)`. The caller corrects
+    `lr` for the bias of the two averages.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def adamw_update(weight: ArrayLike, grad: ArrayLike, mean: ndarray, var: ndarray, lr: ArrayLike, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-08, eta: float = 1.0, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""Adam on `clip(g)`, with its decay apart: `weight - eta * (lr * mean / (√var + epsilon) + wd *
+    weight)`.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
 def arange_like(data: ArrayLike, start: complex = 0, step: complex = 1, repeat: int = 1, device: str | None = None, axis: int | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Numbers from `start`, `step` apart and each `repeat` times, in the shape and the dtype of
     `data`. With an `axis` they are a vector as long as that axis.
+    """
+
+def attention(query: ArrayLike, key: ArrayLike, value: ArrayLike, mask: ArrayLike | None = None, causal: bool = False, scale: float | None = None, *, attn_mask: ArrayLike | None = None, is_causal: bool = False) -> ndarray:
+    r"""`softmax(query @ key.T * scale + mask) @ value` over the last two axes; the others broadcast.
+
+    The scores exist only a block at a time, in the gradient too. `scale` is by default one over the
+    square root of a query's length. A boolean `mask` says which keys each query may see, and any
+    other is added to the scores. With `causal`, query `i` sees keys `0` to `i`. A query that sees
+    no key gets zeros.
     """
 
 def batch_dot(a: ArrayLike, b: ArrayLike, transpose_a: bool = False, transpose_b: bool = False) -> ndarray:
@@ -58,6 +128,17 @@ def batch_dot(a: ArrayLike, b: ArrayLike, transpose_a: bool = False, transpose_b
 
 def batch_flatten(x: ArrayLike) -> ndarray:
     r"""The array as a matrix, with all axes but the first merged.
+    """
+
+def batch_norm(data: ArrayLike, gamma: ArrayLike | None, beta: ArrayLike | None, moving_mean: ndarray, moving_var: ndarray, eps: float = 0.001, momentum: float = 0.9, fix_gamma: bool = True, use_global_stats: bool = False, output_mean_var: bool = False, axis: int = 1, cudnn_off: bool | None = None) -> Any:
+    r"""Gives each channel along `axis` a mean of `beta` and a standard deviation of `gamma`.
+
+    In training mode it uses the statistics of the batch, and moves the running ones towards them:
+    they keep a share of `momentum`, and the variance is the biased one. Otherwise, or with
+    `use_global_stats`, it uses the running ones. **`fix_gamma`, the default, takes `gamma` as 1.**
+
+    `output_mean_var` adds the mean and the reciprocal of the standard deviation, as constants.
+    `cudnn_off` is a hint that changes nothing.
     """
 
 def boolean_mask(data: ArrayLike, index: ArrayLike, axis: int = 0) -> ndarray:
@@ -73,6 +154,22 @@ def broadcast_like(lhs: ArrayLike, rhs: ArrayLike, lhs_axes: int | Sequence[int]
 
 def digamma(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
     r"""The derivative of `gammaln`. It is NaN for negative integers.
+    """
+
+def dropout(data: ArrayLike, p: float = 0.5, mode: Literal["training", "always"] = 'training', axes: int | Sequence[int] | None = None, cudnn_off: bool | None = None) -> ndarray:
+    r"""Zeroes each element with probability `p`, and scales the others so that the mean is kept.
+
+    Elements share their fate along `axes`. Outside training it gives a copy, unless `mode` says
+    otherwise. `cudnn_off` is a hint that changes nothing.
+    """
+
+def embedding(data: ArrayLike, weight: ArrayLike, input_dim: int | None = None, output_dim: int | None = None, dtype: DTypeLike | None = None, sparse_grad: bool = False) -> ndarray:
+    r"""The row of `weight` for each token, along a new last axis. A token that is negative, or past the
+    last row, is an error.
+
+    `input_dim`, `output_dim` and `dtype` follow from `weight`, and are checked if given. The
+    gradient costs only the rows that were used if `weight` has a row-sparse gradient buffer, and
+    `sparse_grad` checks that it has.
     """
 
 def erf(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
@@ -110,6 +207,17 @@ def gather_nd(data: ArrayLike, indices: ArrayLike) -> ndarray:
     r"""`data[indices[0], indices[1], ...]`. Negative indices count from the end.
     """
 
+def gelu(data: ArrayLike, approximate: Literal["none", "erf", "tanh", "sigmoid"] = 'none', out: ArrayLike | None = None, *, approximation: Literal["none", "erf", "tanh", "sigmoid"] = 'none') -> ndarray:
+    r"""Each element times the probability that a standard normal number is less than it.
+    """
+
+def group_norm(data: ArrayLike, gamma: ArrayLike | None = None, beta: ArrayLike | None = None, num_groups: int = 1, eps: float = 1e-05, output_mean_var: bool = False) -> Any:
+    r"""Normalises each sample over each of `num_groups` equal runs of channels, which lie along axis 1.
+
+    `gamma` and `beta` have an element for each channel, or for each group. `output_mean_var` adds
+    the mean and the standard deviation of each sample's groups, as constants.
+    """
+
 def index_add(a: ArrayLike, ind: ArrayLike, val: ArrayLike) -> ndarray:
     r"""A copy of `a` with `val` added at each column of `ind`, once for each time that it is listed.
 
@@ -120,10 +228,23 @@ def index_update(a: ArrayLike, ind: ArrayLike, val: ArrayLike) -> ndarray:
     r"""As `index_add`, but `val` replaces the elements. Of repeated indices the last wins.
     """
 
+def instance_norm(data: ArrayLike, gamma: ArrayLike | None = None, beta: ArrayLike | None = None, eps: float = 0.001) -> ndarray:
+    r"""Normalises each channel, along axis 1, of each sample over the axes that follow.
+    """
+
 def istft(input: ArrayLike, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: ArrayLike | None = None, center: bool = True, normalized: bool = False, onesided: bool | None = None, length: int | None = None, return_complex: bool = False) -> ndarray:
     r"""The inverse of `stft`. For spectra that no signal has, a real window gives the best fit.
 
     `length` cuts it short or pads it with zeros. The windows must leave no element uncovered.
+    """
+
+def layer_norm(data: ArrayLike, gamma: ArrayLike | None = None, beta: ArrayLike | None = None, axis: int = -1, eps: float = 1e-05, output_mean_var: bool = False) -> Any:
+    r"""Gives each lane along `axis` a mean of 0 and a variance of 1, then multiplies it by `gamma` and
+    adds `beta`. `output_mean_var` adds the mean and the standard deviation, as constants.
+    """
+
+def leaky_relu(data: ArrayLike, gamma: ArrayLike | None = None, act_type: Literal["leaky", "prelu", "rrelu", "elu", "selu", "gelu"] = 'leaky', slope: float = 0.25, lower_bound: float = 0.125, upper_bound: float = 0.334, out: ArrayLike | None = None) -> ndarray:
+    r"""A `relu` that lets something of the negative elements through, as `act_type` says.
     """
 
 def log_softmax(data: ArrayLike, axis: int = -1, length: ArrayLike | None = None, temperature: float | None = None, use_length: bool | None = None, dtype: DTypeLike | None = None) -> ndarray:
@@ -151,6 +272,14 @@ def masked_softmax(data: ArrayLike, mask: ArrayLike, axis: int = -1, temperature
     computed without overflow even where `normalize` does not ask for that.
     """
 
+def nag_mom_update(weight: ArrayLike, grad: ArrayLike, mom: ndarray, lr: ArrayLike, momentum: float = 0.0, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""Nesterov's descent: as `sgd_mom_update`, but the step is what `mom` would next become.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
 def normalize(data: ArrayLike, p: float = 2.0, axis: int | Sequence[int] | None = 1, eps: float = 1e-12) -> ndarray:
     r"""Divides by the `p`-norm over some axes, or by `eps` where the norm is less than that.
     """
@@ -176,6 +305,37 @@ def reshape_like(lhs: ArrayLike, rhs: ArrayLike, lhs_begin: int | None = None, l
     `rhs_end`. Negative bounds count from the end, and by default all axes are meant.
     """
 
+def rmsprop_update(weight: ArrayLike, grad: ArrayLike, n: ndarray, lr: ArrayLike, gamma1: float = 0.95, epsilon: float = 1e-08, clip_weights: float = -1.0, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""RMSProp, on `clip(g + wd * weight)`: the step is `lr` times that over `√(n + epsilon)`, where
+    `n` averages its square. The weight is limited to `clip_weights` unless that is negative.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def rmspropalex_update(weight: ArrayLike, grad: ArrayLike, n: ndarray, g: ndarray, delta: ndarray, lr: ArrayLike, gamma1: float = 0.95, gamma2: float = 0.9, epsilon: float = 1e-08, clip_weights: float = -1.0, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""Graves's RMSProp: as `rmsprop_update`, but `n` is centred by the average `g`, and the step
+    `delta` has a momentum of `gamma2`.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def rnn(data: ArrayLike, parameters: ArrayLike, state: ArrayLike, state_cell: ArrayLike | None = None, sequence_length: ArrayLike | None = None, mode: Literal["rnn_relu", "rnn_tanh", "lstm", "gru"] | None = None, state_size: int | None = None, num_layers: int | None = None, bidirectional: bool = False, state_outputs: bool = False, p: float = 0.0, use_sequence_length: bool | None = None, projection_size: int | None = None, lstm_state_clip_min: float | None = None, lstm_state_clip_max: float | None = None, lstm_state_clip_nan: bool = False) -> Any:
+    r"""Runs recurrent layers over `data` of shape `(steps, batch, features)`.
+
+    `state`, and `state_cell` for an LSTM, have shape `(layers * directions, batch, size)`.
+    `parameters` is one vector: for each layer and direction the weights of the input, of the state
+    and of any projection, and then in the same order the biases of the input and of the state.
+    `state_size`, `num_layers` and `projection_size` follow from the states, and are checked if given.
+
+    It gives the last layer's outputs, and with `state_outputs` the final states too. Each sequence
+    stops at its `sequence_length`, past which its outputs are zero. `p` is the dropout between
+    layers. The bounds clip an LSTM's cell, whose NaN becomes the lower one with `lstm_state_clip_nan`.
+    """
+
 def scatter_nd(data: ArrayLike, indices: ArrayLike, shape: int | Sequence[int]) -> ndarray:
     r"""Zeros of `shape`, with `data` where `gather_nd` reads. Of repeated indices the last wins.
     """
@@ -187,12 +347,32 @@ def sequence_mask(data: ArrayLike, sequence_length: ArrayLike | None = None, use
     masked without `sequence_length`, or if `use_sequence_length` is false.
     """
 
+def sgd_mom_update(weight: ArrayLike, grad: ArrayLike, mom: ndarray, lr: ArrayLike, momentum: float = 0.0, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""Descent with momentum: `mom = momentum * mom - lr * (clip(g) + wd * weight)` is added.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def sgd_update(weight: ArrayLike, grad: ArrayLike, lr: ArrayLike, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
+    r"""Gradient descent: `weight - lr * (clip(g) + wd * weight)`.
+
+    It changes the states, and gives the new weight in `out`, which may be `weight` itself.
+    `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
+    that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
 def shape_array(data: ArrayLike) -> ndarray:
     r"""The extents of an array, as an `int64` vector.
     """
 
 def sigmoid(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
     r"""`1 / (1 + exp(-x))` of each element.
+    """
+
+def smooth_l1(data: ArrayLike, scalar: float = 1.0, out: ArrayLike | None = None) -> ndarray:
+    r"""`(scalar * x)² / 2` within `1 / scalar²` of zero, and beyond that the lines that continue it.
     """
 
 def softmax(data: ArrayLike, axis: int = -1, length: ArrayLike | None = None, temperature: float | None = None, use_length: bool | None = None, dtype: DTypeLike | None = None) -> ndarray:

@@ -79,6 +79,8 @@ functions! {
         Atanh: INEXACT -> same,
         /// `1 / (1 + exp(-x))`.
         Sigmoid: FLOAT -> same,
+        /// `x`, but 0 where that is no more than 0.
+        Relu: FLOAT -> same,
         Erf: FLOAT -> same,
         Erfc: FLOAT -> same,
         /// The inverse of [`Self::Erf`].

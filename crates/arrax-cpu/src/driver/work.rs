@@ -32,7 +32,7 @@ fn unary_weight(function: Unary) -> usize {
     use Unary::*;
     match function {
         Negative | Abs | Sign | Floor | Ceil | Trunc | Rint | Not | IsNan | IsInf | IsFinite
-        | SignBit | Conjugate | Real | Imag => 1,
+        | SignBit | Conjugate | Real | Imag | Relu => 1,
         Sqrt | CountOnes | Mantissa | Exponent => 4,
         Exp | Exp2 | Log | Log2 | Log10 | Tanh | Sigmoid => 8,
         ErfInv | Gamma | LogGamma => 256,

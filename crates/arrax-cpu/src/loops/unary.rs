@@ -83,6 +83,7 @@ fn real<T: Float>(function: Unary) -> Option<UnaryLoop> {
         Exp2 => vector!(|simd, x| exponential::exp2(simd, x)),
         Expm1 => vector!(|simd, x| exponential::expm1(simd, x)),
         Sigmoid => vector!(|simd, x| exponential::sigmoid(simd, x)),
+        Relu => map(|x: T| if x <= T::zero() { T::zero() } else { x }),
         Log => {
             vector!(|simd, x| logarithm::log(simd, x), SameBits if logarithm::is_positive_normal(x) => logarithm::log_normal(simd, x))
         }

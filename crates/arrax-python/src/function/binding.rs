@@ -12,10 +12,9 @@ use smallvec::SmallVec;
 
 use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray, value};
 
-pub const MAX_PARAMETERS: usize = 12;
-
-/// The arguments of a call, by parameter.
-pub type Slots = [Option<Value>; MAX_PARAMETERS];
+/// Most operators have no more parameters than this, and their calls clear no more slots.
+pub const FEW_PARAMETERS: usize = 8;
+const MAX_PARAMETERS: usize = 24;
 
 /// An operator, with what is worth working out only once.
 pub struct Binding {
@@ -93,7 +92,20 @@ impl Binding {
         positional: &[Borrowed<'_, 'py, PyAny>],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut slots = [const { None }; MAX_PARAMETERS];
+        if self.parameters.len() <= FEW_PARAMETERS {
+            self.call_in(&mut [const { None }; FEW_PARAMETERS], py, positional, keywords)
+        } else {
+            self.call_in(&mut [const { None }; MAX_PARAMETERS], py, positional, keywords)
+        }
+    }
+
+    fn call_in<'py>(
+        &self,
+        slots: &mut [Option<Value>],
+        py: Python<'py>,
+        positional: &[Borrowed<'_, 'py, PyAny>],
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let named = self.variadic.unwrap_or(self.parameters.len()).min(positional.len());
         for (position, object) in positional[..named].iter().enumerate() {
             match object.cast_exact::<NdArray>() {
@@ -115,7 +127,7 @@ impl Binding {
         if let (None, &[only]) = (keywords, positional)
             && let Ok(first) = only.cast::<NdArray>()
         {
-            return self.invoke(py, &mut slots, &[first]);
+            return self.invoke(py, slots, &[first]);
         }
         let keywords = keywords.map_or_else(Vec::new, |keywords| keywords.iter().collect());
         for (keyword, object) in &keywords {
@@ -137,7 +149,7 @@ impl Binding {
                 sources.push(array);
             }
         }
-        self.invoke(py, &mut slots, &sources)
+        self.invoke(py, slots, &sources)
     }
 
     /// Calls the operator on arguments that have been converted.
@@ -145,7 +157,7 @@ impl Binding {
     pub fn invoke<'py>(
         &self,
         py: Python<'py>,
-        slots: &mut Slots,
+        slots: &mut [Option<Value>],
         sources: value::Sources<'_, 'py>,
     ) -> PyResult<Bound<'py, PyAny>> {
         match self.operator.call(&mut slots[..self.parameters.len()]).or_raise()? {

@@ -13,7 +13,7 @@ use pyo3::{
 
 use super::NdArray;
 use crate::{
-    function::binding::{Binding, MAX_PARAMETERS, operator},
+    function::binding::{Binding, FEW_PARAMETERS, operator},
     traced, value,
 };
 
@@ -45,7 +45,7 @@ fn binary<'py>(
                 | Value::Tuple(_)
         )
     };
-    let (mut slots, own) = ([const { None }; MAX_PARAMETERS], &array.get().array);
+    let (mut slots, own) = ([const { None }; FEW_PARAMETERS], &array.get().array);
     if own.is_weak() && are_counted_booleans(binding, own, other) {
         let count = binary(operator!("multiply"), array, PyInt::new(py, 1).as_any(), Form::Plain)?;
         return binary(binding, count.cast()?, other, form);

@@ -198,6 +198,13 @@ pub(crate) fn innermost(arrays: &[&Array]) -> Option<Level> {
     STACK.with_borrow(|stack| active_in(stack).rev().find(has_stake).cloned())
 }
 
+/// Whether a derivative is being taken with respect to something that any of the arrays depends on.
+pub(crate) fn is_differentiated<'a>(arrays: impl IntoIterator<Item = &'a Array>) -> bool {
+    let mut levels = active();
+    levels.retain(|level| matches!(level.kind(), Kind::Reverse | Kind::Forward));
+    arrays.into_iter().any(|array| levels.iter().any(|level| array.owner().cell().has(level)))
+}
+
 /// Hides every level until the result is dropped.
 pub(crate) fn hide_all() -> Beneath {
     Beneath { hidden: STACK.take().into(), thread: PhantomData }

@@ -5,6 +5,7 @@
 //! transform level, the innermost first, sees the call and passes it on. What comes out at the
 //! bottom is [launched](launch()) as a kernel.
 
+mod composite;
 mod fork;
 mod launch;
 pub(crate) mod observe;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 
 pub use self::launch::{Blocking, set_blocking_hook};
 pub(crate) use self::{
+    composite::{Composite, Pulled},
     launch::{duplicate, launch, launch_into, launch_unchecked, with_locks},
     write::Write,
 };

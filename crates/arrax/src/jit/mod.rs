@@ -6,6 +6,7 @@
 
 mod cache;
 mod explain;
+mod fuse;
 pub(crate) mod nested;
 mod optimize;
 mod plan;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 
 use self::cache::{Compiled, Plans};
 pub use self::plan::Plan;
-pub(crate) use self::program::mismatch;
+pub(crate) use self::{fuse::fuse, program::mismatch};
 use crate::{Result, transform::Tree};
 
 /// A function with its plans: what [`jit`](fn@jit) gives.

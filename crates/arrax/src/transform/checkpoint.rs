@@ -50,6 +50,11 @@ pub(crate) fn recomputable<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Whether kernels on this thread are being logged.
+pub(crate) fn is_open() -> bool {
+    observe::any() && OPEN.with_borrow(|open| !open.is_empty())
+}
+
 /// The values that an array had at one moment: in memory, or as a way to get them again.
 pub(crate) enum Kept {
     Stored(Snapshot),

@@ -38,7 +38,8 @@ type Rule = dyn Fn(&Backward<'_>) -> Result<Gradients> + Send + Sync;
 pub(crate) struct Pullback {
     rule: Box<Rule>,
     inputs: SmallVec<[usize; 4]>,
-    reads_outputs: bool,
+    /// The first output that is saved, with all after it.
+    outputs: Option<usize>,
 }
 
 impl Pullback {
@@ -46,7 +47,7 @@ impl Pullback {
     pub fn joint(
         rule: impl Fn(&Backward<'_>) -> Result<Gradients> + Send + Sync + 'static,
     ) -> Self {
-        Self { rule: Box::new(rule), inputs: SmallVec::new(), reads_outputs: false }
+        Self { rule: Box::new(rule), inputs: SmallVec::new(), outputs: None }
     }
 
     /// A rule that is called with the position of each input whose gradient is wanted.
@@ -74,9 +75,13 @@ impl Pullback {
     }
 
     /// Saves the outputs for [`Backward::output`], if `is_needed`.
-    pub fn reading_outputs(mut self, is_needed: bool) -> Self {
-        self.reads_outputs |= is_needed;
-        self
+    pub fn reading_outputs(self, is_needed: bool) -> Self {
+        if is_needed { self.reading_outputs_from(0) } else { self }
+    }
+
+    /// Saves the outputs from this one on.
+    pub fn reading_outputs_from(self, first: usize) -> Self {
+        Self { outputs: Some(first), ..self }
     }
 
     pub(super) fn record(self, inputs: &[&Array], outputs: &[Array]) -> Result<Call> {
@@ -84,9 +89,9 @@ impl Pullback {
         let count = self.inputs.iter().max().map_or(0, |last| last + 1);
         let inputs =
             inputs.iter().copied().take(count).enumerate().map(save).collect::<Result<_>>()?;
-        let outputs =
-            outputs.iter().filter(|_| self.reads_outputs).map(Saved::new).collect::<Result<_>>()?;
-        Ok(Call { rule: self.rule, inputs, outputs })
+        let first_output = self.outputs.unwrap_or(outputs.len());
+        let outputs = outputs[first_output..].iter().map(Saved::new).collect::<Result<_>>()?;
+        Ok(Call { rule: self.rule, inputs, first_output, outputs })
     }
 }
 
@@ -94,6 +99,7 @@ impl Pullback {
 pub(crate) struct Call {
     pub(super) rule: Box<Rule>,
     inputs: Vec<Option<Saved>>,
+    first_output: usize,
     outputs: Vec<Saved>,
 }
 
@@ -135,6 +141,11 @@ impl Backward<'_> {
         self.wanted[input]
     }
 
+    /// The number of inputs and of outputs.
+    pub fn arity(&self) -> (usize, usize) {
+        (self.edges.len(), self.grads.len())
+    }
+
     /// The layout and dtype of an input whose gradient is wanted.
     pub fn meta(&self, input: usize) -> &Meta {
         self.edges[input].as_ref().expect("a wanted input has an edge").meta()
@@ -149,7 +160,8 @@ impl Backward<'_> {
 
     /// An output as it was when the call ran.
     pub fn output(&self, output: usize) -> Result<Array> {
-        let saved = self.call.outputs.get(output);
+        let saved =
+            output.checked_sub(self.call.first_output).and_then(|at| self.call.outputs.get(at));
         let saved = saved.ok_or_else(|| error!(Runtime, "output {output} was not saved"))?;
         let edge = Edge::from(Source { node: self.node.clone(), output });
         saved.restore(

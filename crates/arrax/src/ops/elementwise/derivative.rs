@@ -94,6 +94,7 @@ fn unary<'e>(function: Unary, x: Term<'e>, y: Term<'e>, d: Term<'e>) -> Option<T
         Acosh => d / ((x - 1).sqrt() * (x + 1).sqrt()),
         Atanh => d / ((1.0 - x) * (x + 1)),
         Sigmoid => d * y * (1.0 - y),
+        Relu => d.unless(y.le(0), 0),
         Erf => d * (-x.square()).exp() * FRAC_2_SQRT_PI,
         Erfc => d * (-x.square()).exp() * -FRAC_2_SQRT_PI,
         ErfInv => d * y.square().exp() / FRAC_2_SQRT_PI,
@@ -139,8 +140,8 @@ fn binary<'e>(
             d * (if is_left { b } else { -a } / radius) / radius
         }
         Hypot => d * own / y.unless(y.eq(0), 1),
-        LogAddExp => d * difference(own, other).unary(Unary::Sigmoid),
-        LogAddExp2 => d * (difference(own, other) * LN_2).unary(Unary::Sigmoid),
+        LogAddExp => d * difference(own, other).sigmoid(),
+        LogAddExp2 => d * (difference(own, other) * LN_2).sigmoid(),
         CopySign if is_left => d * a.sign() * y.sign(),
         Ldexp if is_left => d.binary(Ldexp, b),
         Polygamma | BesselI if is_left => return None,

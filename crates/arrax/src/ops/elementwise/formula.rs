@@ -145,3 +145,13 @@ pub(crate) fn map<const N: usize>(
     let formula = Formula::default();
     formula.evaluate(body(arrays.map(|array| formula.input(array))).stored_as(dtype))
 }
+
+/// As [`map`], into an existing array.
+pub(crate) fn map_into<const N: usize>(
+    target: &Array,
+    arrays: [&Array; N],
+    body: impl for<'e> FnOnce([Term<'e>; N]) -> Term<'e>,
+) -> Result<()> {
+    let formula = Formula::default();
+    formula.evaluate_into(body(arrays.map(|array| formula.input(array))), target)
+}

@@ -19,7 +19,7 @@ mod ufunc;
 
 pub(crate) use self::{
     float_parts::Format,
-    formula::{Formula, expression, map},
+    formula::{Formula, expression, map, map_into},
     map::Map,
     term::Term,
     ufunc::{Rule, Ufunc, ufuncs},

@@ -120,6 +120,11 @@ impl<'e> Term<'e> {
         if self.dtype().is_bool() { self } else { self.unary(Unary::Abs) }
     }
 
+    /// The positive part. A float's derivative reads the result, which the next layer keeps anyway.
+    pub fn relu(self) -> Self {
+        if self.dtype().is_float() { self.unary(Unary::Relu) } else { self.max(0) }
+    }
+
     pub fn is_nan(self) -> Self {
         self.ne(self)
     }
@@ -183,7 +188,8 @@ macro_rules! methods {
 }
 
 methods! {
-    sign => Sign, sqrt => Sqrt, exp => Exp, log => Log, sin => Sin, cos => Cos, floor => Floor;
+    sign => Sign, sqrt => Sqrt, exp => Exp, log => Log, sin => Sin, cos => Cos, floor => Floor,
+    tanh => Tanh, sigmoid => Sigmoid;
     pow => Power, max => Maximum, min => Minimum, hypot => Hypot,
     eq => Equal, ne => NotEqual, lt => Less, le => LessEqual
 }

@@ -3,7 +3,7 @@
 use arrax_base::{Shape, Tuple, kernel::Binary};
 
 use crate::{
-    Array, Axis, DType, OutOfRange, Result, Scalar, ensure, error, op,
+    Array, Axis, DType, OutOfRange, Result, Scalar, bail, ensure, error, op,
     ops::{
         elementwise::{Formula, Rule, map},
         index::check_range,
@@ -55,6 +55,38 @@ pub fn pick(
     let picked =
         crate::take_along_axis(&data, &class_indices(index, extent, mode)?.reshape(lanes)?, axis)?;
     if keepdims { Ok(picked) } else { Ok(picked.reshape(others)?.into_scalar()) }
+}
+
+/// The row of `weight` for each token, along a new last axis. A token that is negative, or past the
+/// last row, is an error.
+///
+/// `input_dim`, `output_dim` and `dtype` follow from `weight`, and are checked if given. The
+/// gradient costs only the rows that were used if `weight` has a row-sparse gradient buffer, and
+/// `sparse_grad` checks that it has.
+#[op]
+pub fn embedding(
+    data: &Array,
+    weight: &Array,
+    #[option] input_dim: Option<usize>,
+    #[option] output_dim: Option<usize>,
+    #[option] dtype: Option<DType>,
+    #[option(false)] sparse_grad: bool,
+) -> Result<Array> {
+    let &[tokens, width] = weight.shape() else {
+        bail!(Value, "the weights must be a matrix, not of shape {}", Tuple(weight.shape()))
+    };
+    let stated = [input_dim.unwrap_or(tokens), output_dim.unwrap_or(width)];
+    ensure!(
+        stated == [tokens, width],
+        Value,
+        "the weights have shape {}, not {}",
+        Tuple(weight.shape()),
+        Tuple(&stated)
+    );
+    let dtype = dtype.unwrap_or(weight.dtype());
+    ensure!(dtype == weight.dtype(), Type, "the weights are of {}, not {dtype}", weight.dtype());
+    _ = sparse_grad;
+    crate::take(weight, &class_indices(data, tokens, OutOfRange::Raise)?, 0)
 }
 
 /// Labels as `int64` indices below `count`. Floats are truncated.

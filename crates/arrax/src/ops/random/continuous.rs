@@ -157,7 +157,7 @@ samplers! {
     /// Numbers between 0 and 1 with density proportional to `x ** (a - 1) * (1 - x) ** (b - 1)`.
     fn beta(request, a: POSITIVE, b: POSITIVE) {
         let (first, second) = (request.log_gamma(&a)?, request.log_gamma(&b)?.into());
-        request.shaped(first, [&second], |x, [y]| (x - y).unary(Unary::Sigmoid))
+        request.shaped(first, [&second], |x, [y]| (x - y).sigmoid())
     }
 
     /// Sums of the squares of `df` standard normal numbers.
