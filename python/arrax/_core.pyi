@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, TypeV
 import numpy
 
 from arrax import _typing
+from arrax._devices import Device
 from arrax._ops.methods import Methods
 from arrax._typing import ArrayLike, DTypeLike
 from arrax.numpy._members import Members
@@ -36,7 +37,7 @@ class ndarray(Methods, Members):
     @property
     def dtype(self) -> _typing.dtype: ...
     @property
-    def device(self) -> str: ...
+    def device(self) -> Device: ...
     @property
     def itemsize(self) -> int: ...
     @property

@@ -95,6 +95,10 @@ impl Parameter {
                 _ => return Err(Error::new_spanned(attribute, "unknown parameter attribute")),
             }
         }
+        // MXNet's word for it.
+        if parameter.ident == "device" {
+            parameter.alias = Some(LitStr::new("ctx", parameter.ident.span()));
+        }
         Ok(parameter)
     }
 

@@ -99,7 +99,7 @@ impl NdArray {
     /// DLPack's codes for the kind and the number of the array's device.
     fn __dlpack_device__(&self) -> PyResult<(u32, i32)> {
         match self.array.device() {
-            Device::Cpu => Ok(DLDevice::CPU.into()),
+            host if host.is_host() => Ok(DLDevice::CPU.into()),
             other => Err(refusal(format!("an array on device {other} cannot be shared"))),
         }
     }

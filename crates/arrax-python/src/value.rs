@@ -1,7 +1,7 @@
 //! Python objects to [`Value`]s and back.
 
 use arrax::{
-    Complex64, MAX_RANK, Scalar, Slice,
+    Complex64, Device, MAX_RANK, Scalar, Slice,
     jit::trace,
     table::{Fields, FromValue, Value},
 };
@@ -165,7 +165,7 @@ pub fn to_object<'py>(
         Value::Scalar(value) => from_scalar(py, value),
         Value::Text(text) => text.into_bound_py_any(py),
         Value::DType(value) => dtype::to_object(py, value),
-        Value::Device(device) => device.to_string().into_bound_py_any(py),
+        Value::Device(device) => from_device(py, device),
         Value::Generator(generator) => Stream(generator).into_bound_py_any(py),
         Value::Function(function) => Callback(function).into_bound_py_any(py),
         Value::Register(register) => traced::to_object(py, register, sources),
@@ -190,6 +190,11 @@ pub fn from_scalar(py: Python<'_>, value: Scalar) -> PyResult<Bound<'_, PyAny>> 
         Scalar::Float(value) => value.into_bound_py_any(py),
         Scalar::Complex(value) => Ok(PyComplex::from_doubles(py, value.re, value.im).into_any()),
     }
+}
+
+pub fn from_device(py: Python<'_>, device: Device) -> PyResult<Bound<'_, PyAny>> {
+    static FACTORY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    FACTORY.import(py, "arrax._devices", "named")?.call1((device.to_string(),))
 }
 
 fn record_class<'py>(py: Python<'py>, fields: &Fields) -> PyResult<Bound<'py, PyAny>> {

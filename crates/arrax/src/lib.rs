@@ -39,7 +39,7 @@ use arrax_macros::op;
 pub use crate::{
     args::*,
     array::{Array, Loan, Nested, print::*},
-    device::Device,
+    device::{Device, DeviceScope},
     dispatch::{Blocking, observe::set_locator, set_blocking_hook},
     jit::jit,
     ops::*,

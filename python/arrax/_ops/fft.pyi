@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -40,7 +41,7 @@ def fft2(a: ArrayLike, s: int | Sequence[int] | None = None, axes: int | Sequenc
     `s` gives the length of the signal along each, with -1 for that of the input.
     """
 
-def fftfreq(n: int, d: ArrayLike = 1.0, device: str | None = None, dtype: DTypeLike | None = None) -> ndarray:
+def fftfreq(n: int, d: ArrayLike = 1.0, device: str | None = None, dtype: DTypeLike | None = None, *, ctx: str | None = None) -> ndarray:
     r"""The frequency of each element of the `fft`(super::fft) of `n` points that lie `d` apart:
     zero, the positive ones, then the negative ones.
     """
@@ -119,7 +120,7 @@ def rfft2(a: ArrayLike, s: int | Sequence[int] | None = None, axes: int | Sequen
     `s` gives the length of the signal along each, with -1 for that of the input.
     """
 
-def rfftfreq(n: int, d: ArrayLike = 1.0, device: str | None = None, dtype: DTypeLike | None = None) -> ndarray:
+def rfftfreq(n: int, d: ArrayLike = 1.0, device: str | None = None, dtype: DTypeLike | None = None, *, ctx: str | None = None) -> ndarray:
     r"""The frequency of each element of the `rfft`(super::rfft) of `n` points that lie `d` apart.
     """
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "custom",
     "detach",
     "enter_block",
+    "enter_device",
     "exit_block",
     "flatten",
     "foreach",
@@ -79,6 +81,10 @@ def detach(a: ArrayLike) -> ndarray:
 
 def enter_block(is_recording: bool | None, is_training: bool | None, detects_nan: bool) -> None:
     r"""Enters a block in which recording and training are as given, or stay as they are.
+    """
+
+def enter_device(device: str) -> None:
+    r"""Enters a block in which new arrays go to a device.
     """
 
 def exit_block() -> None:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [

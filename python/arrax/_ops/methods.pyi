@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 class Methods:
@@ -34,7 +35,7 @@ class Methods:
         r"""The positions that would `sort` an array. Equal elements keep their order.
         """
 
-    def astype(self, dtype: DTypeLike, order: Literal["C", "F", "A", "K"] = 'K', casting: str = 'unsafe', copy: bool = True, device: str | None = None) -> ndarray:
+    def astype(self, dtype: DTypeLike, order: Literal["C", "F", "A", "K"] = 'K', casting: str = 'unsafe', copy: bool = True, device: str | None = None, *, ctx: str | None = None) -> ndarray:
         r"""The elements converted to another dtype.
 
         Floats truncate toward zero on their way to integers, integers wrap, and imaginary parts are

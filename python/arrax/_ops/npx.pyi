@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -20,6 +21,10 @@ __all__ = [
     "batch_norm",
     "boolean_mask",
     "broadcast_like",
+    "cpu",
+    "cpu_pinned",
+    "current_context",
+    "current_device",
     "digamma",
     "dropout",
     "embedding",
@@ -32,6 +37,7 @@ __all__ = [
     "gammaln",
     "gather_nd",
     "gelu",
+    "gpu",
     "group_norm",
     "index_add",
     "index_update",
@@ -45,6 +51,7 @@ __all__ = [
     "masked_softmax",
     "nag_mom_update",
     "normalize",
+    "num_gpus",
     "one_hot",
     "pick",
     "relu",
@@ -152,6 +159,18 @@ def broadcast_like(lhs: ArrayLike, rhs: ArrayLike, lhs_axes: int | Sequence[int]
     they are. With no axes, or empty lists, the result has the shape of `rhs`.
     """
 
+def cpu(device_id: int = 0) -> Device:
+    r"""The CPU. Other numbers than 0 give other names for it, to try a program for several devices on.
+    """
+
+def cpu_pinned(device_id: int = 0) -> Device:
+    r"""Page-locked host memory. The same memory serves every GPU, whichever `device_id` names.
+    """
+
+def current_device() -> Device:
+    r"""The device that new arrays go to on this thread, unless another is named.
+    """
+
 def digamma(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
     r"""The derivative of `gammaln`. It is NaN for negative integers.
     """
@@ -209,6 +228,10 @@ def gather_nd(data: ArrayLike, indices: ArrayLike) -> ndarray:
 
 def gelu(data: ArrayLike, approximate: Literal["none", "erf", "tanh", "sigmoid"] = 'none', out: ArrayLike | None = None, *, approximation: Literal["none", "erf", "tanh", "sigmoid"] = 'none') -> ndarray:
     r"""Each element times the probability that a standard normal number is less than it.
+    """
+
+def gpu(device_id: int = 0) -> Device:
+    r"""An NVIDIA GPU. Whether it exists is found out when an array is put on it.
     """
 
 def group_norm(data: ArrayLike, gamma: ArrayLike | None = None, beta: ArrayLike | None = None, num_groups: int = 1, eps: float = 1e-05, output_mean_var: bool = False) -> Any:
@@ -282,6 +305,10 @@ def nag_mom_update(weight: ArrayLike, grad: ArrayLike, mom: ndarray, lr: ArrayLi
 
 def normalize(data: ArrayLike, p: float = 2.0, axis: int | Sequence[int] | None = 1, eps: float = 1e-12) -> ndarray:
     r"""Divides by the `p`-norm over some axes, or by `eps` where the norm is less than that.
+    """
+
+def num_gpus() -> int:
+    r"""The number of NVIDIA GPUs that can be used: 0 without a driver.
     """
 
 def one_hot(data: ArrayLike, depth: int, on_value: complex = 1.0, off_value: complex = 0.0, dtype: DTypeLike = 'float32') -> ndarray:
@@ -417,3 +444,5 @@ def waitall() -> None:
 def xlogy(x: ArrayLike, y: ArrayLike, out: ArrayLike | None = None) -> ndarray:
     r"""`x * log(y)`, but 0 where `x` is 0, unless `y` is NaN.
     """
+
+current_context = current_device

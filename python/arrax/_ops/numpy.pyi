@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -369,7 +370,7 @@ def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> ndarra
     r"""`values` joined to the end of `arr` along an axis; with no axis, after flattening both.
     """
 
-def arange(start: complex = 0, stop: complex | None = None, step: complex | None = None, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def arange(start: complex = 0, stop: complex | None = None, step: complex | None = None, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""The numbers from `start` up to but without `stop`, `step` apart. One argument is the `stop`.
     """
 
@@ -465,7 +466,7 @@ def argwhere(a: ArrayLike) -> ndarray:
     r"""A row of indices for each element that is not zero, in row-major order.
     """
 
-def array(object: ArrayLike, dtype: DTypeLike | None = None, copy: bool | None = True, order: Literal["C", "F", "A", "K"] | None = 'K', ndmin: int = 0, device: str | None = None) -> ndarray:
+def array(object: ArrayLike, dtype: DTypeLike | None = None, copy: bool | None = True, order: Literal["C", "F", "A", "K"] | None = 'K', ndmin: int = 0, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array from another, from a number, or from nested lists of them.
 
     Without `copy` the input itself comes back where it can: `None` copies only when needed, and
@@ -484,7 +485,7 @@ def array_split(ary: ArrayLike, indices_or_sections: int | Sequence[int], axis: 
     r"""As `split`, but a count need not divide the axis: the first parts are then one longer.
     """
 
-def asarray(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] | None = None, device: str | None = None, copy: bool | None = None) -> ndarray:
+def asarray(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] | None = None, device: str | None = None, copy: bool | None = None, *, ctx: str | None = None) -> ndarray:
     r"""As `array`(fn@array), but the input itself comes back unless it has to be converted.
     """
 
@@ -500,7 +501,7 @@ def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None) -> ndarray:
     r"""The array in column-major order and with at least one axis, copied only if need be.
     """
 
-def astype(x: ArrayLike, dtype: DTypeLike, order: Literal["C", "F", "A", "K"] = 'K', casting: str = 'unsafe', copy: bool = True, device: str | None = None) -> ndarray:
+def astype(x: ArrayLike, dtype: DTypeLike, order: Literal["C", "F", "A", "K"] = 'K', casting: str = 'unsafe', copy: bool = True, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""The elements converted to another dtype.
 
     Floats truncate toward zero on their way to integers, integers wrap, and imaginary parts are
@@ -527,7 +528,7 @@ def average(a: ArrayLike, axis: int | Sequence[int] | None = None, weights: Arra
     `returned` asks for their sums as a second result.
     """
 
-def bartlett(M: int, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def bartlett(M: int, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A triangle of `M` points, which is 0 at the ends.
     """
 
@@ -577,7 +578,7 @@ class _bitwise_xor(_core.ufunc):
 
 bitwise_xor: _bitwise_xor
 
-def blackman(M: int, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def blackman(M: int, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Blackman's window of `M` points, a sum of two cosines with low side lobes.
     """
 
@@ -850,11 +851,11 @@ def einsum_path(subscripts: str, *operands: Any, optimize: bool | str | Sequence
     r"""An order of contraction that `einsum` takes as `optimize`, and a line that describes it.
     """
 
-def empty(shape: int | Sequence[int], dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None) -> ndarray:
+def empty(shape: int | Sequence[int], dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array whose elements are unspecified, `float64` by default.
     """
 
-def empty_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None) -> ndarray:
+def empty_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array whose elements are unspecified, like `a` in all that is not given.
     """
 
@@ -906,7 +907,7 @@ def extract(condition: ArrayLike, arr: ArrayLike) -> ndarray:
     r"""The elements of the flattened array for which the flattened `condition` is true.
     """
 
-def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None) -> ndarray:
+def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""An `N` by `M` matrix with ones on the diagonal that lies `k` above the main one.
     """
 
@@ -1013,11 +1014,11 @@ class _frexp(_core.ufunc):
 
 frexp: _frexp
 
-def full(shape: int | Sequence[int], fill_value: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None) -> ndarray:
+def full(shape: int | Sequence[int], fill_value: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array filled with a value, or with an array that broadcasts, whose dtype is the default.
     """
 
-def full_like(a: ArrayLike, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None) -> ndarray:
+def full_like(a: ArrayLike, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array filled with a value, like `a` in all that is not given.
     """
 
@@ -1064,11 +1065,11 @@ class _greater_equal(_core.ufunc):
 
 greater_equal: _greater_equal
 
-def hamming(M: int, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def hamming(M: int, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Hamming's window of `M` points, a raised cosine that is 0.08 at the ends.
     """
 
-def hanning(M: int, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def hanning(M: int, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Hann's window of `M` points, a raised cosine that is 0 at the ends.
     """
 
@@ -1130,7 +1131,7 @@ def i0(x: ArrayLike) -> ndarray:
     `float64`.
     """
 
-def identity(n: int, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def identity(n: int, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""The `n` by `n` identity matrix.
     """
 
@@ -1138,7 +1139,7 @@ def imag(val: ArrayLike) -> ndarray:
     r"""The imaginary parts: a view of a complex array, and read-only zeros for any other.
     """
 
-def indices(dimensions: int | Sequence[int], dtype: DTypeLike | None = None, sparse: bool = False, device: str | None = None) -> Any:
+def indices(dimensions: int | Sequence[int], dtype: DTypeLike | None = None, sparse: bool = False, device: str | None = None, *, ctx: str | None = None) -> Any:
     r"""The index along each axis of a grid, stacked along a new first axis.
 
     With `sparse` there is one array for each axis, with extent 1 along the others.
@@ -1237,7 +1238,7 @@ def isreal(x: ArrayLike) -> ndarray:
     r"""Whether the imaginary part is zero.
     """
 
-def kaiser(M: int, beta: float, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def kaiser(M: int, beta: float, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Kaiser's window of `M` points. A greater `beta` lowers the side lobes and widens the main one.
     """
 
@@ -1299,7 +1300,7 @@ def lexsort(keys: Sequence[ArrayLike] | ndarray, axis: int = -1) -> ndarray:
     r"""The positions that sort by the last of the `keys`, then among ties by the one before, and so on.
     """
 
-def linspace(start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: DTypeLike | None = None, axis: int = 0, device: str | None = None) -> Any:
+def linspace(start: ArrayLike, stop: ArrayLike, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: DTypeLike | None = None, axis: int = 0, device: str | None = None, *, ctx: str | None = None) -> Any:
     r"""`num` evenly spaced numbers from `start` to `stop`, along a new `axis` if those are arrays.
 
     Without `endpoint`, `stop` is left out. `retstep` asks for the spacing as a second result.
@@ -1624,11 +1625,11 @@ class _not_equal(_core.ufunc):
 
 not_equal: _not_equal
 
-def ones(shape: int | Sequence[int], dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None) -> ndarray:
+def ones(shape: int | Sequence[int], dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array of ones, `float64` by default.
     """
 
-def ones_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None) -> ndarray:
+def ones_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array of ones, like `a` in all that is not given.
     """
 
@@ -2094,7 +2095,7 @@ def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axi
     The samples lie at `x`, which is a vector or broadcasts with `y`, or else `dx` apart.
     """
 
-def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike | None = None, device: str | None = None) -> ndarray:
+def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""An `N` by `M` matrix with ones on and below the diagonal that lies `k` above the main one.
     """
 
@@ -2230,11 +2231,11 @@ def where(condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None 
     chosen. With the condition alone it is `nonzero`.
     """
 
-def zeros(shape: int | Sequence[int], dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None) -> ndarray:
+def zeros(shape: int | Sequence[int], dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'C', device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array of zeros, `float64` by default.
     """
 
-def zeros_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None) -> ndarray:
+def zeros_like(a: ArrayLike, dtype: DTypeLike | None = None, order: Literal["C", "F", "A", "K"] = 'K', shape: int | Sequence[int] | None = None, device: str | None = None, *, ctx: str | None = None) -> ndarray:
     r"""A new array of zeros, like `a` in all that is not given.
     """
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from arrax import _core, _typing
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._typing import ArrayLike, DTypeLike
 
 __all__ = [
@@ -60,14 +61,14 @@ def chisquare(df: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTy
     r"""Sums of the squares of `df` standard normal numbers.
     """
 
-def choice(a: ArrayLike, size: int | Sequence[int] | None = None, replace: bool = True, p: ArrayLike | None = None, axis: int = 0, shuffle: bool = True, device: str | None = None, generator: Any | None = None) -> ndarray:
+def choice(a: ArrayLike, size: int | Sequence[int] | None = None, replace: bool = True, p: ArrayLike | None = None, axis: int = 0, shuffle: bool = True, device: str | None = None, generator: Any | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Subarrays of `a` along `axis`, or integers below `a` if it is one, chosen at random.
 
     `p` gives the probability of each, and without `replace` none is chosen twice. The order is
     random too, whatever `shuffle` is: it costs nothing here.
     """
 
-def dirichlet(alpha: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None) -> ndarray:
+def dirichlet(alpha: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Vectors that add up to 1, with density proportional to the product of `x ** (alpha - 1)`.
     """
 
@@ -117,12 +118,12 @@ def logseries(p: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTyp
     r"""Counts from 1 on, with probability proportional to `p ** k / k`.
     """
 
-def multinomial(n: ArrayLike, pvals: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None) -> ndarray:
+def multinomial(n: ArrayLike, pvals: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None, *, ctx: str | None = None) -> ndarray:
     r"""How often each outcome comes up in `n` trials, given their probabilities along the last axis of
     `pvals`. The last outcome takes whatever probability the others leave.
     """
 
-def multivariate_normal(mean: ArrayLike, cov: ArrayLike, size: int | Sequence[int] | None = None, check_valid: Literal["raise", "ignore"] = 'raise', tol: float = 1e-08, method: Literal["svd", "eigh", "cholesky"] = 'svd', dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None) -> ndarray:
+def multivariate_normal(mean: ArrayLike, cov: ArrayLike, size: int | Sequence[int] | None = None, check_valid: Literal["raise", "ignore"] = 'raise', tol: float = 1e-08, method: Literal["svd", "eigh", "cholesky"] = 'svd', dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Normal vectors with this `mean` and the covariance matrix `cov`.
 
     `tol` is how far `cov` may be from symmetric and positive semidefinite, beyond rounding.
@@ -148,7 +149,7 @@ def pareto(a: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTypeLi
     r"""Numbers from the Pareto distribution with shape `a`, moved to start at 0.
     """
 
-def permutation(x: ArrayLike, axis: int = 0, device: str | None = None, generator: Any | None = None) -> ndarray:
+def permutation(x: ArrayLike, axis: int = 0, device: str | None = None, generator: Any | None = None, *, ctx: str | None = None) -> ndarray:
     r"""The subarrays of `x` along `axis` in a random order, or the integers below `x` if it is one.
     """
 
@@ -164,11 +165,11 @@ def power(a: ArrayLike, size: int | Sequence[int] | None = None, dtype: DTypeLik
     r"""Numbers between 0 and 1 with density `a * x ** (a - 1)`.
     """
 
-def rand(*extents: Any, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None) -> ndarray:
+def rand(*extents: Any, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None, ctx: str | None = None) -> ndarray:
     r"""`random`, with the extents as the arguments.
     """
 
-def randn(*extents: Any, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None) -> ndarray:
+def randn(*extents: Any, dtype: DTypeLike | None = None, device: str | None = None, generator: Any | None = None, ctx: str | None = None) -> ndarray:
     r"""`standard_normal`, with the extents as the arguments.
     """
 
@@ -192,7 +193,7 @@ def standard_cauchy(size: int | Sequence[int] | None = None, dtype: DTypeLike | 
     r"""Numbers from the Cauchy distribution with median 0 and quartiles at -1 and 1.
     """
 
-def standard_exponential(size: int | Sequence[int] | None = None, dtype: DTypeLike | None = None, method: Literal["zig", "inv"] = 'zig', out: ArrayLike | None = None, device: str | None = None, generator: Any | None = None) -> ndarray:
+def standard_exponential(size: int | Sequence[int] | None = None, dtype: DTypeLike | None = None, method: Literal["zig", "inv"] = 'zig', out: ArrayLike | None = None, device: str | None = None, generator: Any | None = None, *, ctx: str | None = None) -> ndarray:
     r"""Exponential numbers with mean 1. Either `method` gives the same ones.
     """
 

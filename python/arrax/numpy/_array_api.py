@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from arrax._ops import npx
 from arrax._ops.numpy import empty
 from arrax.numpy._kinds import isdtype
 
@@ -29,11 +30,11 @@ class __array_namespace_info__:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> str:
-        return empty(0).device
+        return str(npx.current_device())
 
     def devices(self) -> tuple[str, ...]:
         """The devices on which arrays have values."""
-        return ("cpu",)
+        return ("cpu", *(str(npx.gpu(number)) for number in range(npx.num_gpus())))
 
     def default_dtypes(self, *, device: Any = None) -> dict[str, Any]:
         dtypes = self.dtypes(device=device)

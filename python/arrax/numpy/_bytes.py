@@ -51,7 +51,7 @@ def reduce(array: ndarray, protocol: int) -> tuple[Any, ...]:
         memory = raw(array, order)
         contents = pickle.PickleBuffer(memory) if protocol >= 5 else bytes(memory)
     dtype = "bfloat16" if array.dtype is bfloat16 else array.dtype.str
-    return rebuild, (contents, dtype, array.shape, order, array.device, _core.is_scalar(array))
+    return rebuild, (contents, dtype, array.shape, order, str(array.device), _core.is_scalar(array))
 
 
 def rebuild(

@@ -12,6 +12,7 @@ import numpy
 
 from arrax import _core
 from arrax._core import ndarray
+from arrax._devices import Device
 from arrax._ops import numpy as ops
 from arrax._typing import ArrayLike, DTypeLike
 from arrax.numpy import _array_api, _bytes, _dispatch, _printing
@@ -83,6 +84,20 @@ class Members:
             raise ValueError(f"each device has one stream, so `stream` cannot be {stream!r}")
         return ops.astype(self, self.dtype, copy=False, device=device)
 
+    def as_in_ctx(self: Any, context: Any) -> ndarray:
+        """`to_device`, under MXNet's name."""
+        return ops.astype(self, self.dtype, copy=False, device=context)
+
+    as_in_context = as_in_ctx
+
+    @property
+    def ctx(self: Any) -> Device:
+        """`device`, under MXNet's name."""
+        device: Device = self.device
+        return device
+
+    context = ctx
+
     def copyto(self: Any, other: Any) -> ndarray:
         """Copies into another array of the same shape, or to a device, and returns the copy."""
         if not isinstance(other, ndarray):
@@ -144,7 +159,7 @@ class Members:
     @property
     def __array_interface__(self: Any) -> dict[str, Any]:
         """Read-only, as nothing says when its user is done: writers take a buffer or DLPack."""
-        if self.dtype is _core.bfloat16 or self.device != "cpu":
+        if self.dtype is _core.bfloat16 or not self.device.startswith("cpu"):
             raise AttributeError(f"NumPy cannot describe {self.dtype} on {self.device}")
         interface = numpy.asarray(memoryview(self)).__array_interface__
         return interface | {"data": (interface["data"][0], True)}

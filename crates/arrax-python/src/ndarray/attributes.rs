@@ -10,6 +10,7 @@ use super::{NdArray, arithmetic::unary};
 use crate::{
     dtype,
     function::binding::{Binding, operator},
+    value,
 };
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -58,10 +59,10 @@ impl NdArray {
         dtype::to_object(py, self.array.dtype())
     }
 
-    /// The name of the device that holds the elements.
+    /// The device that holds the elements.
     #[getter]
-    fn device(&self) -> String {
-        self.array.device().to_string()
+    fn device<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        value::from_device(py, self.array.device())
     }
 
     /// The bytes in one element.

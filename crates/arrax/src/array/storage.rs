@@ -82,6 +82,10 @@ impl Storage {
         if device == Device::Meta || (origin != Origin::Values && recorder::is_active()) {
             return Ok(Self::traced(device, bytes, origin));
         }
+        if device != Device::Cpu {
+            device.note_use();
+            crate::ensure!(device.is_host(), Runtime, "device {device} cannot be used");
+        }
         let allocation = if origin == Origin::Zeros {
             Allocation::zeroed(bytes)?
         } else {

@@ -89,7 +89,7 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
     let device = outputs[0].device();
     for other in inputs.iter().map(|input| input.device()) {
         ensure!(
-            other == device,
+            other.mixes_with(device),
             Value,
             "the arrays are on different devices, {device} and {other}"
         );

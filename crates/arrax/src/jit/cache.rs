@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::{Plan, recorder};
 use crate::{
-    Array, Result, Scalar,
+    Array, Device, Result, Scalar,
     array::{Meta, storage::Epoch},
     autodiff::{
         level,
@@ -23,6 +23,7 @@ const MAX_PLANS: usize = 64;
 pub(super) struct Signature {
     arguments: Vec<(Meta, Traits)>,
     modes: [bool; 2],
+    device: Device,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +44,7 @@ impl Signature {
         Self {
             arguments: arguments.iter().map(describe).collect(),
             modes: [tape::is_recording(), tape::is_training()],
+            device: Device::default(),
         }
     }
 
@@ -51,7 +53,7 @@ impl Signature {
         let kind = |(meta, traits): &(Meta, Traits)| {
             (meta.layout.rank(), meta.dtype, meta.device, *traits)
         };
-        self.modes == other.modes
+        (self.modes, self.device) == (other.modes, other.device)
             && self.arguments.iter().map(kind).eq(other.arguments.iter().map(kind))
     }
 }

@@ -15,7 +15,7 @@ use super::{
     step::{Access, Action, Graph, Role, Step},
 };
 use crate::{
-    Array, DType, Device, Result,
+    Array, DType, Result,
     array::{Meta, storage::Epoch},
     dispatch, ensure, error,
 };
@@ -232,7 +232,7 @@ impl Call<'_> {
             let buffer = &buffers[candidate.buffer];
             let mut reads = step.inputs.iter().filter(|input| input.buffer == candidate.buffer);
             buffer.is_local()
-                && buffer.bytes == own.bytes
+                && (buffer.bytes, buffer.device) == (own.bytes, own.device)
                 && self.plan.last_use[candidate.buffer] == position
                 && reads.all(|read| {
                     read.layout == output.layout && read.dtype.size() == output.dtype.size()
@@ -262,7 +262,7 @@ impl Call<'_> {
             }
             Role::Constant(values) => values.clone(),
             Role::Local => {
-                Array::uninit(Meta::new(&[description.bytes], DType::UInt8, Device::Cpu)?)?
+                Array::uninit(Meta::new(&[description.bytes], DType::UInt8, description.device)?)?
             }
         };
         Ok(slot.insert(Bound::to(array, description.widest)?))

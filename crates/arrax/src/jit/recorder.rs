@@ -263,7 +263,8 @@ impl Recorder {
 
     fn add_buffer(&mut self, storage: &Arc<Storage>, role: Role) -> usize {
         let buffer = self.graph.buffers.len();
-        self.graph.buffers.push(Buffer { role, bytes: storage.bytes, widest: DType::UInt8 });
+        let (bytes, device) = (storage.bytes, storage.device());
+        self.graph.buffers.push(Buffer { role, bytes, device, widest: DType::UInt8 });
         self.current.insert(Arc::as_ptr(storage), (Arc::downgrade(storage), buffer));
         buffer
     }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use arrax_base::{Layout, kernel::StoredKernel};
 
-use crate::{Array, DType, Result, random::Generator};
+use crate::{Array, DType, Device, Result, random::Generator};
 
 /// Memory that a plan uses.
 #[derive(Clone)]
 pub(super) struct Buffer {
     pub role: Role,
     pub bytes: usize,
+    pub device: Device,
     /// The dtype with the largest elements that it is seen as.
     pub widest: DType,
 }

@@ -21,6 +21,7 @@ pub fn array(
     #[option(0_usize)] ndmin: usize,
     #[option] device: Option<Device>,
 ) -> Result<Array> {
+    let _scope = device.map(Device::enter);
     let source = object.to_array(dtype)?;
     let is_new = !matches!(object, Data::Operand(Operand::Array(_)));
     let (dtype, order) = (dtype.unwrap_or(source.dtype()), order.unwrap_or(Order::K));
@@ -124,6 +125,12 @@ impl Array {
         }
     }
 
+    /// As [`Self::to_device`], at no cost if the array is there already.
+    #[inline]
+    pub(crate) fn moved_to(self, device: Device) -> Result<Self> {
+        if self.device() == device { Ok(self) } else { self.to_device(device) }
+    }
+
     /// The array as values to write to `shape`, without any surplus leading axes of extent 1.
     pub(crate) fn fitted_to(&self, shape: &[usize]) -> Result<Self> {
         let surplus = self.ndim().saturating_sub(shape.len());
@@ -152,8 +159,9 @@ impl Array {
         let converted =
             Self::uninit(Meta::ordered(self.shape(), axes.into_iter(), dtype, device)?)?;
         match (self.device(), device) {
-            (Device::Cpu, Device::Meta) => {}
-            (Device::Meta, Device::Cpu) => _ = self.storage().data()?,
+            (Device::Meta, Device::Meta) => Write::Assign.apply(&converted, &[self])?,
+            (_, Device::Meta) => {}
+            (Device::Meta, _) => _ = self.storage().data()?,
             _ => Write::Assign.apply(&converted, &[self])?,
         }
         Ok(converted)

@@ -112,7 +112,7 @@ macro_rules! triangles {
             #[option] m: Option<usize>,
         ) -> Result<Arrays> {
             let (formula, shape) = (Formula::default(), [n, m.unwrap_or(n)]);
-            formula.evaluate_over(height(&formula).$is_within(k), &shape, Device::Cpu)?.nonzero()
+            formula.evaluate_over(height(&formula).$is_within(k), &shape, Device::default())?.nonzero()
         }
 
         #[doc = concat!(" The indices of what [`", stringify!($name), "`] keeps of a matrix.")]

@@ -235,7 +235,7 @@ into_values! {
     &'static str, String: "str" = |text| Value::Text(text.into());
     Casting: "str" = |casting| casting.to_string().into_value();
     DType: "dtype" = |dtype| Value::DType(dtype);
-    Device: "str" = |device| Value::Device(device);
+    Device: "Device" = |device| Value::Device(device);
 }
 
 impl<T: IntoValue> IntoValue for Option<T> {

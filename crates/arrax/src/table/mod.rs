@@ -14,6 +14,7 @@
 mod convert;
 mod function;
 mod nested;
+mod placement;
 mod value;
 
 pub(crate) use self::convert::{choose, keywords, record};
@@ -22,7 +23,7 @@ pub use self::{
     function::Function,
     value::{Fields, Register, Value},
 };
-use crate::{Error, Result, error, jit::trace, transform::context::Operating};
+use crate::{Error, Result, device, error, jit::trace, transform::context::Operating};
 
 /// An operator, as a dynamic front sees it.
 pub struct Operator {
@@ -95,7 +96,17 @@ impl Operator {
     /// Calls the operator with no tracer looking on.
     #[inline]
     pub(crate) fn call_directly(&self, arguments: &mut [Option<Value>]) -> Result<Value> {
+        if device::are_several() {
+            return self.call_among_devices(arguments);
+        }
         (self.invoke)(arguments).map_err(|error| error.in_operator(self.name))
+    }
+
+    #[inline(never)]
+    fn call_among_devices(&self, arguments: &mut [Option<Value>]) -> Result<Value> {
+        placement::gather(arguments)
+            .and_then(|_scope| (self.invoke)(arguments))
+            .map_err(|error| error.in_operator(self.name))
     }
 }
 

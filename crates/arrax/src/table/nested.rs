@@ -22,7 +22,7 @@ impl Value {
         if survey.device.is_none() {
             let mut bytes = reserve(meta.layout.size() * dtype.size())?;
             self.push_numbers(dtype, &mut bytes)?;
-            return Array::from_bytes(&bytes, &shape, dtype);
+            return Array::from_bytes(&bytes, &shape, dtype)?.moved_to(meta.device);
         }
         let array = Array::uninit(meta)?;
         self.write_to(&array)?;

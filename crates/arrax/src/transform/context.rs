@@ -7,12 +7,14 @@ use std::{
 
 use super::nan::DetectNan;
 use crate::{
+    DeviceScope,
     autodiff::tape::{Recording, Training},
     dispatch::observe,
 };
 
 /// The switches that one block has thrown.
-pub(crate) type Block = (Option<Recording>, Option<Training>, Option<DetectNan>);
+pub(crate) type Block =
+    (Option<Recording>, Option<Training>, Option<DetectNan>, Option<DeviceScope>);
 
 thread_local! {
     static OPERATOR: Cell<Option<&'static str>> = const { Cell::new(None) };

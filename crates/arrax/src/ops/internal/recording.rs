@@ -1,7 +1,7 @@
 //! Gradients by recording.
 
 use crate::{
-    Array, Arrays, Result,
+    Array, Arrays, Device, Result,
     autograd::{self, DetectNan, GradReq, Head, Recording, Training},
     ensure, op,
     transform::context,
@@ -18,7 +18,15 @@ fn enter_block(
         is_recording.map(Recording::set),
         is_training.map(Training::set),
         detects_nan.then(DetectNan::start),
+        None,
     ));
+    Ok(())
+}
+
+/// Enters a block in which new arrays go to a device.
+#[op(table_only)]
+fn enter_device(device: Device) -> Result<()> {
+    context::enter_block((None, None, None, Some(device.enter())));
     Ok(())
 }
 

@@ -114,9 +114,7 @@ pub fn arange_like(
     #[option(0_i64)] start: Scalar,
     #[option(1_i64)] step: Scalar,
     #[option(1_usize)] repeat: usize,
-    #[option]
-    #[alias("ctx")]
-    device: Option<Device>,
+    #[option] device: Option<Device>,
     #[option] axis: Axis,
 ) -> Result<Array> {
     ensure!(repeat > 0, Value, "`repeat` must be at least 1");

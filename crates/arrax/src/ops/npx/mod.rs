@@ -2,6 +2,7 @@
 
 mod activation;
 mod attention;
+mod devices;
 mod dropout;
 mod labels;
 mod like;
@@ -19,6 +20,7 @@ mod topk;
 
 pub use activation::*;
 pub use attention::*;
+pub use devices::*;
 pub use dropout::*;
 pub use labels::*;
 pub use like::*;
@@ -32,11 +34,3 @@ pub use softmax::*;
 pub use special::*;
 pub use spectral::*;
 pub use topk::*;
-
-use crate::{Result, op};
-
-/// Waits for all work that has been queued on any device. The CPU queues none.
-#[op]
-pub fn waitall() -> Result<()> {
-    Ok(())
-}

@@ -129,9 +129,7 @@ pub fn integers(
     #[default] size: Size,
     #[option] dtype: Option<DType>,
     #[option(false)] endpoint: bool,
-    #[option]
-    #[alias("ctx")]
-    device: Option<Device>,
+    #[option] device: Option<Device>,
     #[option] generator: Option<&Generator>,
 ) -> Result<Array> {
     let (low, high) = match high.0 {

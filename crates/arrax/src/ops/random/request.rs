@@ -269,7 +269,7 @@ macro_rules! samplers {
             #[default] size: Size,
             #[option] dtype: Option<DType>,
             #[option] out: Option<&Array>,
-            #[option] #[alias("ctx")] device: Option<Device>,
+            #[option] device: Option<Device>,
             #[option] generator: Option<&Generator>,
         ) -> Result<Array> {
             $($domain.check(stringify!($parameter), &$parameter)?;)*

@@ -1,0 +1,44 @@
+//! Naming devices, and asking about them.
+
+use crate::{Device, Result, error, op};
+
+fn number(device_id: isize) -> Result<u8> {
+    let refusal = |_| error!(Value, "`device_id` must be from 0 to 255, not {device_id}");
+    u8::try_from(device_id).map_err(refusal)
+}
+
+/// The CPU. Other numbers than 0 give other names for it, to try a program for several devices on.
+#[op]
+pub fn cpu(#[default(0_isize)] device_id: isize) -> Result<Device> {
+    number(device_id).map(Device::cpu)
+}
+
+/// An NVIDIA GPU. Whether it exists is found out when an array is put on it.
+#[op]
+pub fn gpu(#[default(0_isize)] device_id: isize) -> Result<Device> {
+    number(device_id).map(Device::Cuda)
+}
+
+/// Page-locked host memory. The same memory serves every GPU, whichever `device_id` names.
+#[op]
+pub fn cpu_pinned(#[default(0_isize)] device_id: isize) -> Result<Device> {
+    number(device_id).map(|_| Device::Pinned)
+}
+
+/// The device that new arrays go to on this thread, unless another is named.
+#[op(alias = "current_context")]
+pub fn current_device() -> Result<Device> {
+    Ok(Device::default())
+}
+
+/// The number of NVIDIA GPUs that can be used: 0 without a driver.
+#[op]
+pub fn num_gpus() -> Result<usize> {
+    Ok(arrax_cuda::count())
+}
+
+/// Waits for all work that has been queued on any device. The CPU queues none.
+#[op]
+pub fn waitall() -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,43 @@
+"""Devices as objects."""
+
+from __future__ import annotations
+
+import functools
+
+from arrax._ops import internal
+
+_KINDS = {"cuda": "gpu"}
+
+
+class Device(str):
+    """Where an array's elements live: `npx.cpu()`, `npx.gpu(1)` or `x.device`.
+
+    It is also its own name, such as "cuda:1". In a `with` block it is the device of new arrays.
+    """
+
+    __slots__ = ()
+
+    @property
+    def device_type(self) -> str:
+        """One of "cpu", "gpu", "cpu_pinned" and "meta"."""
+        kind = self.partition(":")[0]
+        return _KINDS.get(kind, kind)
+
+    @property
+    def device_id(self) -> int:
+        """Its number among the devices of its type."""
+        return int(self.partition(":")[2] or 0)
+
+    def __repr__(self) -> str:
+        return f"{self.device_type}({self.device_id})"
+
+    def __enter__(self) -> Device:
+        internal.enter_device(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        internal.exit_block()
+
+
+named = functools.cache(Device)
+"""The object for a name as the extension spells it."""
