@@ -6,7 +6,10 @@ use std::{
     marker::PhantomData,
     mem::MaybeUninit,
     ptr::NonNull,
-    sync::Mutex,
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use arrax_base::{Result, error};
@@ -21,6 +24,12 @@ const NATURAL_ALIGNMENT: usize = 16;
 const CACHED_SIZES: std::ops::RangeInclusive<usize> = 32 << 10..=128 << 20;
 const CACHE_BYTES: usize = 256 << 20;
 const CACHE_BLOCKS: usize = 256;
+
+/// The cache may take the process past the most that it has needed by a quarter, or by this much.
+const LEAST_SLACK: usize = 8 << 20;
+
+/// The bytes in all blocks from the least cached size up, whether in use or in the cache.
+static HELD: AtomicUsize = AtomicUsize::new(0);
 
 /// Fresh zeroed pages of this size or more are left untouched, so that they cost nothing until used.
 const LAZY_ZEROS_FROM: usize = 4 << 20;
@@ -137,6 +146,10 @@ impl Block {
 
     #[inline]
     fn new(capacity: usize, zeroed: bool) -> Result<Self> {
+        let is_counted = capacity >= *CACHED_SIZES.start();
+        if is_counted {
+            Cache::make_room(capacity);
+        }
         let request = || {
             let layout = Self::layout(capacity)?;
             // SAFETY: the layout's size is not zero.
@@ -150,13 +163,19 @@ impl Block {
         };
         let start = request().or_else(retry);
         let start = start.ok_or_else(|| error!(Memory, "cannot allocate {capacity} bytes"))?;
-        advise_huge_pages(start, capacity);
+        if is_counted {
+            HELD.fetch_add(capacity, Relaxed);
+            advise_huge_pages(start, capacity);
+        }
         Ok(Self { start, capacity })
     }
 
     #[inline]
     fn free(self) {
         let layout = Self::layout(self.capacity).expect("the block was allocated with this layout");
+        if self.capacity >= *CACHED_SIZES.start() {
+            HELD.fetch_sub(self.capacity, Relaxed);
+        }
         // SAFETY: the block came from the global allocator with this layout, and is consumed.
         unsafe { alloc::dealloc(self.start.as_ptr(), layout) };
     }
@@ -183,22 +202,46 @@ fn advise_huge_pages(_: NonNull<u8>, _: usize) {}
 struct Cache {
     blocks: VecDeque<Block>,
     bytes: usize,
+    /// The most bytes that have been in use at once.
+    peak: usize,
 }
 
 /// Only ever tried, never waited for: a child forked while it was held goes on without a cache.
-static CACHE: Mutex<Cache> = Mutex::new(Cache { blocks: VecDeque::new(), bytes: 0 });
+static CACHE: Mutex<Cache> = Mutex::new(Cache { blocks: VecDeque::new(), bytes: 0, peak: 0 });
 
 impl Cache {
-    /// The newest block of that capacity, which is the likeliest to be in the processor's cache.
+    /// The least block with that capacity and under twice as much. Of equal ones the newest is the
+    /// likeliest to be in the processor's cache.
     fn take(capacity: usize) -> Option<Block> {
         let mut cache = CACHE.try_lock().ok()?;
-        let position = cache.blocks.iter().rposition(|block| block.capacity == capacity)?;
-        cache.bytes -= capacity;
-        cache.blocks.remove(position)
+        let sizes = || cache.blocks.iter().map(|block| block.capacity);
+        let position = sizes().rposition(|size| size == capacity).or_else(|| {
+            let least = sizes().filter(|size| (capacity..2 * capacity).contains(size)).min()?;
+            sizes().rposition(|size| size == least)
+        })?;
+        let block = cache.blocks.remove(position)?;
+        cache.bytes -= block.capacity;
+        Some(block)
+    }
+
+    /// Frees what would otherwise raise the process's peak, once `capacity` more bytes are in use.
+    fn make_room(capacity: usize) {
+        let Ok(mut cache) = CACHE.try_lock() else { return };
+        let needed = cache.note_use().saturating_add(capacity);
+        let peak = cache.peak.max(needed);
+        cache.shrink_to(peak - needed + LEAST_SLACK.max(peak / 4));
+    }
+
+    /// The bytes in use.
+    fn note_use(&mut self) -> usize {
+        let used = HELD.load(Relaxed).saturating_sub(self.bytes);
+        self.peak = self.peak.max(used);
+        used
     }
 
     fn keep(block: Block) {
         let Ok(mut cache) = CACHE.try_lock() else { return block.free() };
+        cache.note_use();
         cache.bytes += block.capacity;
         cache.blocks.push_back(block);
         cache.shrink_to(CACHE_BYTES);

@@ -143,7 +143,8 @@ impl Attention {
         if self.causal {
             blocks.iter_mut().for_each(|ranges| ranges[rows + 1].end = keys.min(ranges[rows].end));
         }
-        blocks.into_iter().map(Block).collect()
+        // The widest come first, so that the others find their memory.
+        blocks.into_iter().rev().map(Block).collect()
     }
 
     /// The scores of a block, which are minus infinity where a query may not look.
