@@ -1,4 +1,8 @@
-use std::{fmt, sync::Arc};
+use std::{
+    fmt, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// The result of anything that bad input can make fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -27,6 +31,11 @@ pub enum ErrorKind {
     Memory,
     /// A request that the state of the program does not allow: `RuntimeError`.
     Runtime,
+    /// A file that the system could not open, read or write: `OSError`. The error's `source` is
+    /// the [`io::Error`]. What is wrong with a file's contents is a [`Value`](Self::Value).
+    Io,
+    /// A file or stream with no byte left where an array should start: `EOFError`.
+    EndOfFile,
 }
 
 /// A failure, with the operator that met it and the values that caused it.
@@ -37,6 +46,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     operator: Option<&'static str>,
+    path: Option<PathBuf>,
     message: String,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
@@ -46,16 +56,39 @@ impl Error {
     #[cold]
     #[inline(never)]
     pub fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
-        Self(Box::new(Details { kind, operator: None, message: message.to_string(), source: None }))
+        let message = message.to_string();
+        Self(Box::new(Details { kind, operator: None, path: None, message, source: None }))
     }
 
     /// Carries another error out of a callback. It comes back as this one's `source`.
     #[cold]
     pub fn other(source: impl std::error::Error + Send + Sync + 'static) -> Self {
-        let mut error =
-            Self::new(ErrorKind::Runtime, format_args!("a function that was called back failed"));
-        error.0.source = Some(Arc::new(source));
-        error
+        Self::new(ErrorKind::Runtime, format_args!("a function that was called back failed"))
+            .caused_by(source)
+    }
+
+    /// Sets the error's `source`.
+    #[cold]
+    #[must_use]
+    pub fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    /// Starts the message with the place where the fault is, such as a line of a file.
+    #[cold]
+    #[must_use]
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.message = format!("{place}: {}", self.0.message);
+        self
+    }
+
+    /// Names the file that was being read or written.
+    #[cold]
+    #[must_use]
+    pub fn in_file(mut self, path: &Path) -> Self {
+        self.0.path = Some(path.to_owned());
+        self
     }
 
     /// Names the operator. The outermost name wins, since that is the one the user called.
@@ -71,7 +104,12 @@ impl Error {
         self.0.kind
     }
 
-    /// The message without the operator's name.
+    /// The file that the failure concerns.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// The message without the names of the operator and the file.
     pub fn message(&self) -> &str {
         &self.0.message
     }
@@ -81,6 +119,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(operator) = self.0.operator {
             write!(f, "{operator}: ")?;
+        }
+        if let Some(path) = &self.0.path {
+            write!(f, "{}: ", path.display())?;
         }
         f.write_str(&self.0.message)
     }
@@ -95,6 +136,20 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+impl From<io::Error> for Error {
+    /// An `Error` that a reader or writer has wrapped comes back as it was.
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        error.downcast().unwrap_or_else(|error| {
+            // This is how decoders report bytes that they cannot make sense of.
+            let is_in_contents = error.raw_os_error().is_none()
+                && matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof);
+            let kind = if is_in_contents { ErrorKind::Value } else { ErrorKind::Io };
+            Self::new(kind, format_args!("{error}")).caused_by(error)
+        })
     }
 }
 

@@ -1,8 +1,11 @@
+use std::{error::Error as _, io};
+
 use arrax::{Error, ErrorKind};
-use pyo3::{PyErr, PyResult, exceptions::*, import_exception};
+use pyo3::{PyErr, PyResult, Python, exceptions::*, import_exception};
 
 import_exception!(numpy.exceptions, AxisError);
 import_exception!(numpy.linalg, LinAlgError);
+import_exception!(arrax._files, EndOfFile);
 
 /// Turns arrax's errors into the exceptions that NumPy raises for the same faults.
 pub trait OrRaise<T> {
@@ -18,11 +21,29 @@ impl<T> OrRaise<T> for arrax::Result<T> {
 
 #[cold]
 fn exception(error: &Error) -> PyErr {
-    if let Some(raised) =
-        std::error::Error::source(error).and_then(|source| source.downcast_ref::<PyErr>())
-    {
-        return pyo3::Python::attach(|py| raised.clone_ref(py));
-    }
+    let Some(raised) = error.source().and_then(|source| source.downcast_ref::<PyErr>()) else {
+        return system_error(error).unwrap_or_else(|| of_kind(error));
+    };
+    Python::attach(|py| {
+        // What a callback raised goes on as it is, unless arrax has given it a kind and a place.
+        if error.kind() == ErrorKind::Runtime {
+            return raised.clone_ref(py);
+        }
+        let located = of_kind(error);
+        located.set_cause(py, Some(raised.clone_ref(py)));
+        located
+    })
+}
+
+/// `OSError` chooses its subclass from the number.
+fn system_error(error: &Error) -> Option<PyErr> {
+    let number = error.source()?.downcast_ref::<io::Error>()?.raw_os_error()?;
+    let message = error.message().trim_end_matches(&format!(" (os error {number})")).to_owned();
+    let path = error.path().map(|path| path.as_os_str().to_owned());
+    Some(PyOSError::new_err((number, message, path)))
+}
+
+fn of_kind(error: &Error) -> PyErr {
     let message = error.to_string();
     match error.kind() {
         ErrorKind::Value => PyValueError::new_err(message),
@@ -34,6 +55,8 @@ fn exception(error: &Error) -> PyErr {
         ErrorKind::LinAlg => LinAlgError::new_err(message),
         ErrorKind::FloatingPoint => PyFloatingPointError::new_err(message),
         ErrorKind::Memory => PyMemoryError::new_err(message),
+        ErrorKind::Io => PyOSError::new_err(message),
+        ErrorKind::EndOfFile => EndOfFile::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }
 }

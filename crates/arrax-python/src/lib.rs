@@ -5,6 +5,7 @@ mod buffer;
 mod dlpack;
 mod dtype;
 mod error;
+mod files;
 mod function;
 mod ndarray;
 mod print;
@@ -28,6 +29,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     autograd::register(module)?;
     dlpack::register(module)?;
     dtype::register(module)?;
+    files::register(module)?;
     function::register(module)?;
     random::register(module)?;
     print::register(module)?;

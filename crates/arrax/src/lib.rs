@@ -23,6 +23,7 @@ mod array;
 mod autodiff;
 mod device;
 mod dispatch;
+pub mod io;
 pub mod jit;
 mod ops;
 pub mod table;

@@ -29,8 +29,10 @@ from arrax.numpy._flat import *
 from arrax.numpy._iterators import *
 from arrax.numpy._kinds import *
 from arrax.numpy._limits import *
+from arrax.numpy._npy import *
 from arrax.numpy._pad import *
 from arrax.numpy._printing import *
+from arrax.numpy._text import *
 from arrax.numpy._vectorize import *
 
 __version__ = "2.4.0"

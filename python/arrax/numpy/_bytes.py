@@ -1,12 +1,12 @@
 """Arrays to and from raw bytes, and pickles."""
 
-import os
+import io
 import pickle
 from typing import IO, Any
 
 import numpy
 
-from arrax import _core
+from arrax import _core, _files
 from arrax._core import bfloat16, ndarray
 from arrax._ops.numpy import asarray, empty, reinterpret
 from arrax._typing import DTypeLike
@@ -29,19 +29,20 @@ def raw(array: ndarray, order: Any = "C") -> memoryview:
     return memoryview(reinterpret(array.detach().ravel(order or "C"), "uint8"))
 
 
-def write(array: ndarray, file: str | os.PathLike[str] | IO[bytes], sep: str, format: str) -> None:
-    # The contents come first, so that a failure leaves an existing file alone.
-    contents: bytes | memoryview
+def write(array: ndarray, file: _files.File | IO[str], sep: str, format: str) -> None:
+    target = _files.resolve(file, "write")
+    if isinstance(target, str):
+        with _files.replacing(target) as draft:
+            return write(array, draft, sep, format)
+    if isinstance(target, io.TextIOWrapper):
+        target.flush()
+        target = target.buffer
     if sep:
-        contents = sep.join(format % number for number in array.ravel().tolist()).encode()
+        target.write(sep.join(format % number for number in array.ravel().tolist()).encode())
     else:
-        contents = raw(array)
-    if isinstance(file, str | bytes | os.PathLike):
-        with open(file, "wb") as opened:
-            opened.write(contents)
-    else:
-        file.flush()
-        getattr(file, "buffer", file).write(contents)
+        _core.write_raw(target, array)
+    # NumPy writes past the buffer, so programs read the file without closing it first.
+    target.flush()
 
 
 def reduce(array: ndarray, protocol: int) -> tuple[Any, ...]:

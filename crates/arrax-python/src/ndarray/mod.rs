@@ -89,6 +89,12 @@ impl NdArray {
     }
 }
 
+impl From<Array> for NdArray {
+    fn from(array: Array) -> Self {
+        Self { array, register: None, base: None, grad: Mutex::new(None) }
+    }
+}
+
 #[pymethods]
 impl NdArray {
     #[new]
@@ -101,7 +107,7 @@ impl NdArray {
         let (shape, dtype) = (value::extract::<Ints>(shape)?, dtype.map(dtype::from_object));
         let order = order.map_or(Ok(Order::C), value::extract)?;
         let array = arrax::empty_with(shape, dtype.transpose()?).order(order).run().or_raise()?;
-        Ok(Self { array, register: None, base: None, grad: Mutex::new(None) })
+        Ok(array.into())
     }
 }
 

@@ -42,6 +42,19 @@ impl Array {
         Ok(array)
     }
 
+    /// A new array on the host, whose bytes start as zeros and are then given to `fill`.
+    pub(crate) fn filled_by(
+        meta: Meta,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        let bytes = meta.bytes();
+        let array = recorder::suspended(|| Self::zeroed(meta))?;
+        array.storage().note_outside_values();
+        // SAFETY: the storage is new, so nothing else sees it, and it has that many zeros.
+        fill(unsafe { std::slice::from_raw_parts_mut(array.storage().data()?, bytes) })?;
+        Ok(array)
+    }
+
     /// A new array that the host will fill.
     fn for_values(meta: Meta) -> Result<Self> {
         let storage = Storage::allocate(meta.device, meta.bytes(), Origin::Values)?;

@@ -11,6 +11,7 @@ use arrax_base::{Layout, Shape, Strides, Tuple, layout::check_rank};
 
 use self::brackets::{Brackets, Shown};
 pub use self::options::*;
+pub(crate) use self::words::alone;
 use super::reserve;
 use crate::{Array, DType, Device, Result, Scalar};
 

@@ -20,7 +20,7 @@ fn positional_limit(dtype: DType, widest: f64, options: &PrintOptions) -> f64 {
 }
 
 /// A number by itself, with every digit that it needs.
-pub(super) fn alone(value: Scalar, dtype: DType, options: &PrintOptions) -> String {
+pub(crate) fn alone(value: Scalar, dtype: DType, options: &PrintOptions) -> String {
     let part = |value: f64, plus: &str, empty_fraction: &str| {
         let sign = if value.is_sign_negative() && !value.is_nan() { "-" } else { plus };
         let magnitude = value.abs();

@@ -56,7 +56,7 @@ pub fn put(
 fn cycled(values: &Array, shape: &[usize]) -> Result<Array> {
     match values.size() {
         1 => values.reshape(&shape[..0]),
-        size if size == shape.iter().product() => values.reshape(shape),
+        size if size == shape.iter().product::<usize>() => values.reshape(shape),
         _ => crate::resize(values, shape),
     }
 }
