@@ -4,7 +4,7 @@
 recording, and the functions here transform functions.
 """
 
-from arrax import autograd, npx
+from arrax import autograd, gluon, init, lr_scheduler, npx, optimizer
 from arrax import numpy as np
 from arrax._core import __version__
 from arrax._transforms.batching import vmap
@@ -23,13 +23,17 @@ __all__ = [
     "__version__",
     "autograd",
     "checkpoint",
+    "gluon",
     "grad",
     "hessian",
+    "init",
     "jacobian",
     "jit",
     "jvp",
+    "lr_scheduler",
     "np",
     "npx",
+    "optimizer",
     "value_and_grad",
     "vjp",
     "vmap",

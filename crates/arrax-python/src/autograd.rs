@@ -29,6 +29,24 @@ fn is_detecting_nan() -> bool {
     autograd::is_detecting()
 }
 
+/// Whether a backward pass has reached a variable since `mark_grad_stale`.
+#[pyfunction]
+fn is_grad_fresh(variable: &NdArray) -> bool {
+    variable.array.is_grad_fresh()
+}
+
+/// Notes that a variable's gradient has been used.
+#[pyfunction]
+fn mark_grad_stale(variable: &NdArray) {
+    variable.array.mark_grad_stale();
+}
+
+/// Calls a function on real arrays, unseen by any trace, recording or transform that is under way.
+#[pyfunction]
+fn outside_transforms<'py>(function: &Object<'py>) -> PyResult<Object<'py>> {
+    trace::outside_transforms(|| function.call0())
+}
+
 #[pymethods]
 impl NdArray {
     /// Makes the array a variable with a gradient buffer of zeros, and forgets how it was computed.
@@ -88,5 +106,8 @@ impl NdArray {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(is_recording, module)?)?;
     module.add_function(wrap_pyfunction!(is_training, module)?)?;
+    module.add_function(wrap_pyfunction!(is_grad_fresh, module)?)?;
+    module.add_function(wrap_pyfunction!(mark_grad_stale, module)?)?;
+    module.add_function(wrap_pyfunction!(outside_transforms, module)?)?;
     module.add_function(wrap_pyfunction!(is_detecting_nan, module)?)
 }

@@ -9,7 +9,12 @@ use arrax_cpu::Allocation;
 use parking_lot::RwLock;
 
 use super::snapshot::Watchers;
-use crate::{Device, Error, Result, autodiff::level, error, jit::recorder};
+use crate::{
+    Device, Error, Result,
+    autodiff::{freshness::Freshness, level},
+    error,
+    jit::recorder,
+};
 
 /// Counts the times that any array has become or ceased to be a variable, or read-only.
 static REDEFINITIONS: AtomicU64 = AtomicU64::new(0);
@@ -41,6 +46,7 @@ pub(crate) struct Storage {
     /// Held by each kernel for as long as it reads or writes.
     pub lock: RwLock<()>,
     pub watchers: Watchers,
+    pub freshness: Freshness,
 }
 
 enum Memory {
@@ -133,6 +139,7 @@ impl Storage {
             born: level::Moment::now(),
             lock: RwLock::new(()),
             watchers: Watchers::default(),
+            freshness: Freshness::default(),
         })
     }
 

@@ -9,6 +9,7 @@ pub(crate) mod batch;
 mod cell;
 pub(crate) mod companion;
 pub(crate) mod forward;
+pub(crate) mod freshness;
 pub(crate) mod gate;
 pub(crate) mod level;
 pub(crate) mod reverse;

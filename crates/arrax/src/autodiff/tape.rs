@@ -16,6 +16,7 @@ use arrax_base::Tuple;
 
 use super::{
     cell::Variable,
+    freshness,
     level::{self, Level},
     reverse::{Edge, Pass, Source, Step},
 };
@@ -118,6 +119,7 @@ pub fn backward(heads: &[Head<'_>], retain_graph: bool) -> Result<()> {
                 *gradient = gradient.copy()?;
             }
         }
+        freshness::note(due.iter().map(|(buffer, ..)| buffer))?;
         due.into_iter().try_for_each(|(buffer, request, gradient)| match request {
             GradReq::Add => buffer.add_assign(gradient),
             _ => buffer.assign(gradient),

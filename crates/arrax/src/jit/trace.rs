@@ -18,10 +18,12 @@ use parking_lot::Mutex;
 use super::{
     cache::{Compiled, Plans, Signature, record_alone},
     program::{self, Instruction, Program, Routine},
+    recorder,
 };
 use crate::{
     Array, Result,
     array::storage::Epoch,
+    autodiff::level,
     dispatch::observe,
     error,
     table::{Function, Operator, Register, Value},
@@ -74,6 +76,14 @@ pub(super) fn current() -> Option<u32> {
 
 pub(super) fn untraced<R>(work: impl FnOnce() -> R) -> R {
     replacing(None, work)
+}
+
+/// Runs `work` on real arrays, unseen by any trace, recording or transform that is under way.
+///
+/// It is for state that is made on first use, and must outlast the call that first uses it.
+pub fn outside_transforms<R>(work: impl FnOnce() -> R) -> R {
+    let _alone = level::hide_all();
+    untraced(|| recorder::suspended(work))
 }
 
 /// What a register holds in the trace that is being made.
@@ -271,8 +281,9 @@ impl<N> Traced<N> {
                 }
                 self.traces.lock().retain(|other| !Arc::ptr_eq(other, trace));
             }
-            let made = Epoch::now();
             let program = trace_whole(function, arguments)?;
+            // Variables that the function made on first use do not outdate it.
+            let made = Epoch::now();
             let trace =
                 Arc::new(Trace { program, signature: signature.clone(), made, note: take_note()? });
             let compiled = lower(&trace)?;

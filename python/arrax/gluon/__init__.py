@@ -1,0 +1,27 @@
+"""Neural networks and their data, with the names and the behaviour of MXNet's Gluon."""
+
+from arrax import init, lr_scheduler, optimizer
+from arrax.gluon import block, loss, metric, nn, parameter, rnn, trainer
+from arrax.gluon.block import Block, HybridBlock
+from arrax.gluon.parameter import Constant, DeferredInitializationError, Parameter, ParameterDict
+from arrax.gluon.trainer import Trainer
+
+__all__ = [
+    "Block",
+    "Constant",
+    "DeferredInitializationError",
+    "HybridBlock",
+    "Parameter",
+    "ParameterDict",
+    "Trainer",
+    "block",
+    "init",
+    "loss",
+    "lr_scheduler",
+    "metric",
+    "nn",
+    "optimizer",
+    "parameter",
+    "rnn",
+    "trainer",
+]
