@@ -1,0 +1,221 @@
+//! Where MXNet's programs count on something other than NumPy's meaning.
+//!
+//! The rule for dtypes is that `float64` never appears unasked: new arrays are `float32`, and a
+//! result is no wider than the floating-point arrays that it came from. What MXNet gets wrong, such
+//! as truncating a factor of 0.5 beside integers, is not imitated.
+
+use std::{
+    cell::Cell,
+    collections::HashMap,
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use arrax::{
+    Array, DType, Device, Result,
+    table::{self, Value},
+};
+
+/// The dtype of new arrays, and of fractions that come from integers.
+pub const FLOAT: DType = DType::Float32;
+
+/// Operators that make [`FLOAT`] unless they are given a dtype or a wider array.
+const MAKERS: &str = "arange bartlett blackman empty eye geomspace hamming hanning identity kaiser \
+                      linspace logspace ones tri zeros";
+/// Operators that make [`FLOAT`] of numbers and lists, and keep the dtype of an array.
+const CONVERTERS: &str = "array asarray full";
+/// The samplers whose draws are not [`FLOAT`].
+const COUNTERS: &str = "binomial geometric hypergeometric integers logseries multinomial \
+                        negative_binomial poisson randint zipf";
+
+/// An operator of arrax, with the dialect's dtypes.
+pub struct Function {
+    /// The name that Python gives it: `np.add`, `np.linalg.norm`, `npx.relu`.
+    pub name: &'static str,
+    /// The operator itself.
+    pub operator: &'static table::Operator,
+    /// Its parameters.
+    pub parameters: Vec<table::Parameter>,
+    fills_dtype: Option<Filling>,
+}
+
+#[derive(Clone, Copy)]
+enum Filling {
+    Float,
+    FloatUnlessArray,
+    Fixed(DType),
+}
+
+static FUNCTIONS: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| {
+    let public = table::operators().filter(|operator| operator.namespace() != "internal");
+    let named = public.flat_map(|operator| {
+        let names = operator.aliases.iter().chain([&operator.name]);
+        names.map(move |name| Function::new(operator, name))
+    });
+    named.map(|function| (function.name, function)).collect()
+});
+
+/// The function of this [name](Function::name).
+pub fn function(name: &str) -> Option<&'static Function> {
+    FUNCTIONS.get(name)
+}
+
+/// Every function, in no particular order.
+pub fn functions() -> impl Iterator<Item = &'static Function> {
+    FUNCTIONS.values()
+}
+
+impl Function {
+    fn new(operator: &'static table::Operator, name: &str) -> Self {
+        let is_among = |names: &str| names.split(' ').any(|name| name == operator.name);
+        let fills_dtype = match operator.namespace() {
+            "" if is_among(MAKERS) => Some(Filling::Float),
+            "" if is_among(CONVERTERS) => Some(Filling::FloatUnlessArray),
+            "" if operator.name == "indices" => Some(Filling::Fixed(DType::Int32)),
+            "random" if !is_among(COUNTERS) => Some(Filling::Float),
+            _ => None,
+        };
+        let name = match operator.namespace() {
+            "" => format!("np.{name}"),
+            inner @ ("fft" | "linalg" | "random" | "stride_tricks" | "ufunc") => {
+                format!("np.{inner}.{name}")
+            }
+            outer => format!("{outer}.{name}"),
+        };
+        Self { name: name.leak(), operator, parameters: (operator.parameters)(), fills_dtype }
+    }
+
+    /// The position of the parameter with this keyword.
+    pub fn slot(&self, keyword: &str) -> Option<usize> {
+        self.parameters
+            .iter()
+            .position(|known| known.name == keyword || known.alias == Some(keyword))
+    }
+
+    /// The dtype that the dialect gives a call that names none, from those of its array arguments.
+    pub fn default_dtype(&self, arrays: &[DType]) -> Option<DType> {
+        match self.fills_dtype? {
+            Filling::Float => Some(widest_inexact(arrays).unwrap_or(FLOAT)),
+            Filling::FloatUnlessArray => arrays.is_empty().then_some(FLOAT),
+            Filling::Fixed(dtype) => Some(dtype),
+        }
+    }
+
+    /// Calls the operator with one slot for each parameter, as [`table::Operator::call`] does.
+    pub fn call(&self, slots: &mut [Option<Value>]) -> Result<Value> {
+        let is_given = |keyword| {
+            let value = self.slot(keyword).and_then(|at| slots.get(at)?.as_ref());
+            value.is_some_and(|value| !matches!(value, Value::None))
+        };
+        if is_given("dtype") || is_given("out") {
+            return self.operator.call(slots);
+        }
+        let mut arrays = Vec::new();
+        for value in slots.iter_mut().flatten() {
+            for_each_array(value, &mut |array| {
+                arrays.extend((!array.is_weak()).then(|| array.dtype()));
+                Ok(())
+            })?;
+        }
+        let dtype_slot = self.slot("dtype").filter(|&at| at < slots.len());
+        if let (Some(at), Some(dtype)) = (dtype_slot, self.default_dtype(&arrays)) {
+            slots[at] = Some(Value::DType(dtype));
+            return self.operator.call(slots);
+        }
+
+        let mut result = self.operator.call(slots)?;
+        // NumPy takes the sine of a byte in `float16`, and a cast cannot bring back what that loses.
+        let is_coarse = matches!(&result, Value::Array(x) if x.dtype() == DType::Float16);
+        if is_coarse && widest_inexact(&arrays).is_none() {
+            for value in slots.iter_mut().flatten() {
+                for_each_array(value, &mut |array| recast(array, FLOAT))?;
+            }
+            result = self.operator.call(slots)?;
+        }
+        for_each_array(&mut result, &mut |x| recast(x, result_dtype(x.dtype(), &arrays)))?;
+        Ok(result)
+    }
+}
+
+/// The dialect's dtype for a result to which NumPy gives `natural`, from those of the arrays that
+/// went in.
+pub fn result_dtype(natural: DType, arrays: &[DType]) -> DType {
+    let precision = || widest_inexact(arrays).unwrap_or(FLOAT).real();
+    match natural {
+        DType::Float64 => precision(),
+        DType::Complex128 => precision().promote(DType::Complex64),
+        other => other,
+    }
+}
+
+fn widest_inexact(dtypes: &[DType]) -> Option<DType> {
+    dtypes.iter().copied().filter(|dtype| dtype.is_inexact()).reduce(DType::promote)
+}
+
+fn recast(array: &mut Array, dtype: DType) -> Result<()> {
+    *array = cast(array, dtype)?;
+    Ok(())
+}
+
+/// The array itself if it has the dtype already.
+pub(crate) fn cast(array: &Array, dtype: DType) -> Result<Array> {
+    if array.dtype() == dtype { Ok(array.clone()) } else { array.astype(dtype) }
+}
+
+fn for_each_array(
+    value: &mut Value,
+    visit: &mut dyn FnMut(&mut Array) -> Result<()>,
+) -> Result<()> {
+    match value {
+        Value::Array(array) => visit(array),
+        Value::List(items) | Value::Tuple(items) | Value::Record(_, items) => {
+            items.iter_mut().try_for_each(|item| for_each_array(item, visit))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// An array that can stand between brackets: MXNet truncates floating-point indices.
+pub fn index(array: &Array) -> Result<Array> {
+    if array.dtype().is_float() { array.detach().astype(DType::Int64) } else { Ok(array.clone()) }
+}
+
+/// A result that can be written to without changing any of `inputs`: MXNet's operators never give
+/// views.
+pub fn unshared(result: Array, inputs: &[Array]) -> Result<Array> {
+    let mut is_shared = !result.is_writable();
+    for input in inputs {
+        is_shared = is_shared || result.is(input) || arrax::may_share_memory(&result, input)?;
+    }
+    if is_shared { result.copy() } else { Ok(result) }
+}
+
+/// The device that MXNet writes as `cpu(0)` or `gpu(1)`. Arrax's own names are accepted too.
+pub fn device(context: &str) -> Result<Device> {
+    match context.trim_end_matches(')').split_once('(').unwrap_or((context, "0")) {
+        ("cpu" | "cpu_pinned" | "cpu_shared", _) => Ok(Device::Cpu),
+        ("gpu", number) => format!("cuda:{number}").parse(),
+        _ => context.parse(),
+    }
+}
+
+static IS_NUMPY_SHAPE: AtomicBool = AtomicBool::new(false);
+thread_local!(static IS_NUMPY_SHAPE_HERE: Cell<Option<bool>> = const { Cell::new(None) });
+
+/// Whether arrays may have no axes. If not, as at first, a classic operator such as `sum` gives
+/// shape `(1,)` in their place.
+pub fn is_numpy_shape() -> bool {
+    IS_NUMPY_SHAPE_HERE.get().unwrap_or_else(|| IS_NUMPY_SHAPE.load(Relaxed))
+}
+
+/// Sets [`is_numpy_shape`] for threads that have no setting of their own, and gives what it was.
+pub fn set_numpy_shape(is_on: bool) -> bool {
+    IS_NUMPY_SHAPE.swap(is_on, Relaxed)
+}
+
+/// Gives this thread its own setting of [`is_numpy_shape`], or none, and returns the earlier one.
+pub fn set_numpy_shape_here(setting: Option<bool>) -> Option<bool> {
+    IS_NUMPY_SHAPE_HERE.replace(setting)
+}
