@@ -4,7 +4,7 @@
 recording, and the functions here transform functions.
 """
 
-from arrax import autograd, gluon, init, lr_scheduler, npx, optimizer
+from arrax import autograd, gluon, init, lr_scheduler, npx, optimizer, sparse
 from arrax import numpy as np
 from arrax._core import __version__
 from arrax._transforms.batching import vmap
@@ -34,6 +34,7 @@ __all__ = [
     "np",
     "npx",
     "optimizer",
+    "sparse",
     "value_and_grad",
     "vjp",
     "vmap",

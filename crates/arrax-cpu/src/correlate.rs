@@ -9,7 +9,7 @@ use crate::{
     Operand,
     driver::{Pitch, Tile, copy, work},
     isa::vectorized,
-    math::Arithmetic,
+    math::Term,
     memory::Scratch,
 };
 
@@ -18,32 +18,6 @@ const RUN: usize = 512;
 
 /// The partial sums of a short dot product.
 const CHAINS: usize = 8;
-
-trait Term: Copy + Default + Sync {
-    fn plus(self, other: Self) -> Self;
-
-    fn plus_product(self, simd: impl Simd, a: Self, b: Self) -> Self;
-}
-
-macro_rules! terms {
-    ($($T:ty),+: $plus:path, |$simd:pat_param, $sum:ident, $a:ident, $b:ident| $fused:expr) => {$(
-        impl Term for $T {
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                $plus(self, other)
-            }
-
-            #[inline(always)]
-            fn plus_product(self, $simd: impl Simd, $a: Self, $b: Self) -> Self {
-                let $sum = self;
-                $fused
-            }
-        }
-    )+};
-}
-
-terms!(f32, f64: std::ops::Add::add, |simd, sum, a, b| simd.mul_add(a, b, sum));
-terms!(i64: i64::wrapping_add, |_, sum, a, b| sum.wrapping_add(a.wrapping_mul(b)));
 
 /// # Safety
 ///

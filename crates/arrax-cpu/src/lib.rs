@@ -24,11 +24,12 @@ mod scan;
 mod shuffle;
 mod softmax;
 mod sort;
+mod sparse;
 
 use arrax_base::{Result, kernel::Kernel};
 
 pub use isa::instruction_set;
-pub use memory::Allocation;
+pub use memory::{Allocation, memory_size};
 pub use operand::Operand;
 pub use pool::{prepare_for_forks, thread_count};
 
@@ -87,6 +88,8 @@ pub unsafe fn run(
 
         // SAFETY: the caller vouches for the operands.
         Kernel::Matmul => unsafe { matmul::run(&inputs[0], &inputs[1], &outputs[0]) },
+        // SAFETY: as above.
+        Kernel::Sparse(kernel) => unsafe { sparse::run(kernel, inputs, &outputs[0]) },
         // SAFETY: as above.
         Kernel::Linalg(routine) => unsafe { linalg::run(routine, inputs, outputs) },
 

@@ -7,7 +7,7 @@ use std::{
     mem::MaybeUninit,
     ptr::NonNull,
     sync::{
-        Mutex,
+        LazyLock, Mutex,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
@@ -75,6 +75,27 @@ impl Drop for Allocation {
         let block = Block { ..self.block };
         if CACHED_SIZES.contains(&block.capacity) { Cache::keep(block) } else { block.free() }
     }
+}
+
+/// The bytes of memory that the machine has, or that the process's container allows if fewer.
+pub fn memory_size() -> usize {
+    static SIZE: LazyLock<usize> = LazyLock::new(|| {
+        let allowed = std::fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
+        installed_memory().min(allowed.trim().parse().unwrap_or(usize::MAX))
+    });
+    *SIZE
+}
+
+#[cfg(unix)]
+fn installed_memory() -> usize {
+    // SAFETY: the call only reads a setting.
+    let setting = |name| unsafe { libc::sysconf(name) } as usize;
+    setting(libc::_SC_PHYS_PAGES).saturating_mul(setting(libc::_SC_PAGESIZE))
+}
+
+#[cfg(not(unix))]
+fn installed_memory() -> usize {
+    usize::MAX
 }
 
 /// Working memory for a kernel: `len` elements whose contents start unspecified.

@@ -52,9 +52,22 @@ impl NdArray {
     /// Makes the array a variable with a gradient buffer of zeros, and forgets how it was computed.
     ///
     /// A backward pass overwrites the buffer ("write") or adds to it ("add"); "null" removes it.
-    #[pyo3(signature = (grad_req="write"))]
-    fn attach_grad<'py>(slf: &Bound<'py, Self>, grad_req: &str) -> PyResult<Object<'py>> {
-        operator!(internal::attach_grad).call_on([slf.as_any(), &PyString::new(slf.py(), grad_req)])
+    /// `stype` is the buffer's storage type, by default the array's own. "row_sparse" costs only the
+    /// rows that are picked, or that a CSR matrix multiplies.
+    #[pyo3(signature = (grad_req="write", stype=None))]
+    fn attach_grad<'py>(
+        slf: &Bound<'py, Self>,
+        grad_req: &str,
+        stype: Option<&str>,
+    ) -> PyResult<Object<'py>> {
+        let py = slf.py();
+        let (request, stype) = (PyString::new(py, grad_req), stype.into_pyobject(py)?);
+        operator!(internal::attach_grad).call_on([
+            slf.as_any(),
+            &request,
+            py.None().bind(py),
+            &stype,
+        ])
     }
 
     /// The gradient buffer of a variable, or None. It lasts, and can be written to.

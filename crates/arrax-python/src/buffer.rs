@@ -16,6 +16,10 @@ use pyo3::{
 
 use crate::{dtype, error::OrRaise, ndarray::NdArray};
 
+/// Why a sparse array cannot be lent.
+pub const SPARSE_FAULT: &str =
+    "is in sparse storage, and has no memory to share; tostype(\"default\") makes a dense copy";
+
 /// Whether NumPy would take the object as an array, without looking at items.
 pub fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     let py = object.py();
@@ -138,6 +142,7 @@ impl NdArray {
     }
 
     /// The elements as a NumPy array that shares their memory; `bfloat16` is copied to `float32`.
+    /// A sparse array gives a dense copy, which is read-only unless `copy` is true.
     #[pyo3(signature = (dtype=None, copy=None))]
     fn __array__<'py>(
         slf: &Bound<'py, Self>,
@@ -148,7 +153,10 @@ impl NdArray {
         let held = if array.dtype() == DType::BFloat16 { DType::Float32 } else { array.dtype() };
         let held = arrax::asarray_with(array.detach(), held)
             .maybe_copy(copy.filter(|copy| !copy && held != array.dtype()))
-            .run();
+            .run()
+            .and_then(
+                |held| if copy == Some(false) { Ok(held) } else { read_only_if_sparse(held) },
+            );
         let view =
             pyo3::types::PyMemoryView::from(NdArray::wrap(py, held.or_raise()?, &[])?.as_any())?;
         let options = pyo3::types::IntoPyDict::into_py_dict([("copy", copy)], py)?;
@@ -161,10 +169,21 @@ impl NdArray {
     }
 }
 
+/// A write to a dense copy would not reach the sparse array, so it is refused.
+fn read_only_if_sparse(array: Array) -> arrax::Result<Array> {
+    if !array.is_sparse() {
+        return Ok(array);
+    }
+    let dense = array.to_dense()?;
+    dense.set_writable(false).map(|()| dense)
+}
+
 fn check_request(array: &Array, asks: impl Fn(c_int) -> bool) -> PyResult<()> {
     let (is_c, is_fortran) =
         (array.layout().is_contiguous(), array.layout().is_fortran_contiguous());
-    let fault = if asks(ffi::PyBUF_WRITABLE) && !array.is_writable() {
+    let fault = if array.is_sparse() {
+        SPARSE_FAULT
+    } else if asks(ffi::PyBUF_WRITABLE) && !array.is_writable() {
         "is read-only"
     } else if asks(ffi::PyBUF_FORMAT) && format(array.dtype()).is_none() {
         "has dtype bfloat16, which buffers cannot describe"

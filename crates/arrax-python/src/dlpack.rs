@@ -1,6 +1,6 @@
 //! DLPack, through which memory is shared with other array libraries in both directions.
 
-use arrax::{Array, DType, Device, Kind};
+use arrax::{Array, DType, Device, Kind, sparse::SType};
 use dlpark::{
     DlpackFlags, Managed, ManagedTensorBase,
     ffi::{
@@ -16,7 +16,7 @@ use pyo3::{
     types::PyDict,
 };
 
-use crate::{error::OrRaise, ndarray::NdArray, value};
+use crate::{buffer::SPARSE_FAULT, error::OrRaise, ndarray::NdArray, value};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -83,7 +83,13 @@ impl NdArray {
             )));
         }
         let is_copied = copy == Some(true);
-        let array = if is_copied { self.array.copy().or_raise()? } else { self.array.clone() };
+        let array = match is_copied {
+            true => self.array.tostype(SType::Default).or_raise()?,
+            false if self.array.is_sparse() => {
+                return Err(refusal(format!("the array {SPARSE_FAULT}")));
+            }
+            false => self.array.clone(),
+        };
         let mut flags = DlpackFlags::empty();
         if max_version.is_some_and(|(major, _)| major >= DLPACK_MAJOR_VERSION) {
             flags.set(DlpackFlags::IS_COPIED, is_copied);

@@ -58,17 +58,18 @@ impl Compiler {
     }
 
     /// The function's results, and what `take_note` gave just after the function was traced.
+    /// None asks for the function to be called as it is.
     fn call<'py>(
         &self,
         function: &Callback,
         take_note: &Object<'py>,
         arguments: Vec<Object<'py>>,
-    ) -> PyResult<Bound<'py, PyTuple>> {
+    ) -> PyResult<Option<Bound<'py, PyTuple>>> {
         let py = take_note.py();
         let outcome = self
             .0
             .call(&function.0, &noting(take_note), &arrays(&arguments)?, |note| note.clone_ref(py));
-        let (results, note) = outcome.or_raise()?;
+        let Some((results, note)) = outcome.or_raise()? else { return Ok(None) };
         // A float that went in comes out as one.
         let plain = |result| match result {
             Value::Array(number) if number.is_weak() => number.to_scalar().map(Value::Scalar),
@@ -79,6 +80,7 @@ impl Compiler {
             arguments.iter().filter_map(|x| x.cast::<NdArray>().ok().map(Bound::as_borrowed));
         (value::to_object(py, Value::List(results), &sources.collect::<Vec<_>>())?, note)
             .into_pyobject(py)
+            .map(Some)
     }
 
     fn explain(

@@ -26,6 +26,7 @@ mod dispatch;
 pub mod io;
 pub mod jit;
 mod ops;
+pub mod sparse;
 pub mod table;
 pub mod transform;
 

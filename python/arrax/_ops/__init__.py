@@ -19,6 +19,7 @@ _UNEXPORTED = {
         "seed",
         "shuffle",
     },
+    "sparse": {"csr_matrix", "row_sparse_array", "tostype"},
 }
 
 

@@ -17,6 +17,7 @@ __all__ = [
     "cond",
     "copy",
     "custom",
+    "dense",
     "detach",
     "enter_block",
     "enter_device",
@@ -46,8 +47,8 @@ def arithmetic(name: str, a: complex, b: complex) -> complex:
     r"""The function of Python's `operator` module that has this name, on two integers or floats.
     """
 
-def attach_grad(a: ArrayLike, grad_req: Literal["write", "add", "null"], grad: ArrayLike | None = None) -> None:
-    r"""Makes an array a variable, whose gradients go to `grad` or else to a new buffer.
+def attach_grad(a: ArrayLike, grad_req: Literal["write", "add", "null"], grad: ArrayLike | None = None, stype: Literal["default", "csr", "row_sparse"] | None = None) -> None:
+    r"""Makes an array a variable, whose gradients go to `grad` or else to a new buffer of `stype`.
     """
 
 def backward(heads: Sequence[ArrayLike] | ndarray, head_grads: Sequence[ArrayLike | None], retain_graph: bool) -> None:
@@ -73,6 +74,10 @@ def copy(a: ArrayLike, order: Literal["C", "F", "A", "K"] = 'C') -> ndarray:
 def custom(backward: Any, inputs: Sequence[ArrayLike] | ndarray, numbers: Sequence[complex], saved: Sequence[ArrayLike] | ndarray, outputs: Sequence[ArrayLike] | ndarray) -> list[ndarray]:
     r"""The outputs again, with a gradient that `backward` finds from `numbers`, what was saved, and
     the outputs' gradients. A trace follows the numbers from one size to the next.
+    """
+
+def dense(a: ArrayLike) -> ndarray:
+    r"""The array itself, or a dense copy to read if it is in sparse storage.
     """
 
 def detach(a: ArrayLike) -> ndarray:

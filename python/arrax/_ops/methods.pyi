@@ -128,6 +128,11 @@ class Methods:
         count.
         """
 
+    def retain(self, indices: ArrayLike) -> ndarray:
+        r"""A copy of a sparse array in which only the rows at `indices` are left, and the others are
+        zero. The indices may come in any order, repeat, and count from the end.
+        """
+
     def round(self, decimals: int = 0, out: ArrayLike | None = None) -> ndarray:
         r"""Rounds to a number of decimal places, with ties to even. Negative `decimals` round to tens,
         hundreds and so on.
@@ -170,6 +175,12 @@ class Methods:
         the indices takes the place of the axis.
 
         Negative indices count from the end, unless `mode` clips them.
+        """
+
+    def tostype(self, stype: Literal["default", "csr", "row_sparse"]) -> ndarray:
+        r"""A copy of the array under a storage type: "default", "csr" or "row_sparse".
+
+        Zeros of a dense array are not stored; for "row_sparse", rows of them.
         """
 
     def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None, out: ArrayLike | None = None) -> ndarray:

@@ -1414,7 +1414,8 @@ def matmul(x1: ArrayLike, x2: ArrayLike, out: ArrayLike | None = None, casting: 
     r"""The matrix product over the last two axes; the others broadcast.
 
     A vector counts as a row on the left and as a column on the right, and that axis is dropped.
-    `dtype` is the dtype to multiply in, and `casting` limits the conversions to it.
+    `dtype` is the dtype to multiply in, and `casting` limits the conversions to it. The result is
+    dense, unless both are CSR matrices.
     """
 
 def matrix_transpose(x: ArrayLike) -> ndarray:

@@ -92,7 +92,10 @@ class Jitted:
         if _core.is_tracing() or _core.is_detecting_nan():
             return self._fun(*args, **kwargs)
         call, compiler = self._prepare(args, kwargs)
-        results, output = compiler.call(Callback(call.trace), lambda: call.output, call.arrays)
+        outcome = compiler.call(Callback(call.trace), lambda: call.output, call.arrays)
+        if outcome is None:
+            return self._fun(*args, **kwargs)
+        results, output = outcome
         return output.rebuild(results)
 
     def explain(self, *args: Any, **kwargs: Any) -> str:
@@ -141,6 +144,8 @@ def jit(
     are inputs; other arguments, and those named as static, must be hashable, and each value gets
     its own trace. Arrays that it captures are held by reference, and other Python state is read
     once. Its writes are replayed, and it draws fresh random numbers in each call.
+
+    A function that uses sparse arrays is called as it is, and not fused.
     """
     if fun is None:
         return functools.partial(

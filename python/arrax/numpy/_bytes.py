@@ -8,6 +8,7 @@ import numpy
 
 from arrax import _core, _files
 from arrax._core import bfloat16, ndarray
+from arrax._ops import internal, sparse
 from arrax._ops.numpy import asarray, empty, reinterpret
 from arrax._typing import DTypeLike
 
@@ -26,7 +27,7 @@ def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: i
 
 def raw(array: ndarray, order: Any = "C") -> memoryview:
     """The bytes of the elements in `order`: the array's own, if they lie so."""
-    return memoryview(reinterpret(array.detach().ravel(order or "C"), "uint8"))
+    return memoryview(reinterpret(internal.dense(array.detach()).ravel(order or "C"), "uint8"))
 
 
 def write(array: ndarray, file: _files.File | IO[str], sep: str, format: str) -> None:
@@ -46,6 +47,10 @@ def write(array: ndarray, file: _files.File | IO[str], sep: str, format: str) ->
 
 
 def reduce(array: ndarray, protocol: int) -> tuple[Any, ...]:
+    if array.stype == "csr":
+        return sparse.csr_matrix, ((array.data, array.indices, array.indptr), array.shape)
+    if array.stype == "row_sparse":
+        return sparse.row_sparse_array, ((array.data, array.indices), array.shape)
     order = "F" if array.flags.fnc else "C"
     contents: bytes | pickle.PickleBuffer | None = None
     if array.device != "meta":

@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 
 import numpy
 
-from arrax import _core
+from arrax import _core, _scipy
 from arrax._core import ndarray
 from arrax._devices import Device
 from arrax._ops import numpy as ops
@@ -43,9 +43,19 @@ class Members:
         flatiter(self)[:] = values
 
     @property
-    def data(self: Any) -> memoryview:
-        """The array's memory as a buffer."""
-        return memoryview(self)
+    def data(self: Any) -> Any:
+        """The array's memory as a buffer, or the stored values of a sparse array."""
+        return memoryview(self) if self.stype == "default" else _core.stored_values(self)
+
+    @data.setter
+    def data(self: Any, values: ArrayLike) -> None:
+        if self.stype == "default":
+            raise AttributeError("the memory of a dense array cannot be replaced")
+        self.data[...] = values
+
+    def asscipy(self: Any) -> Any:
+        """A copy of a matrix as a `scipy.sparse.csr_matrix`; 16-bit floats become `float32`."""
+        return _scipy.to_scipy(self)
 
     def view(self: Any, dtype: DTypeLike = None) -> ndarray:
         """The same memory as a new array, whose elements are of `dtype` if that is given."""
@@ -161,6 +171,8 @@ class Members:
         """Read-only, as nothing says when its user is done: writers take a buffer or DLPack."""
         if self.dtype is _core.bfloat16 or not self.device.startswith("cpu"):
             raise AttributeError(f"NumPy cannot describe {self.dtype} on {self.device}")
+        if _core.is_sparse(self):
+            raise AttributeError("a sparse array has no memory for NumPy to describe")
         interface = numpy.asarray(memoryview(self)).__array_interface__
         return interface | {"data": (interface["data"][0], True)}
 

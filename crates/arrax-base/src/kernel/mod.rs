@@ -10,6 +10,7 @@ mod function;
 mod linalg;
 mod pipeline;
 mod random;
+mod sparse;
 mod stored;
 
 pub use expr::{Expr, Node, NodeId, Op};
@@ -17,6 +18,7 @@ pub use function::{Binary, Unary};
 pub use linalg::Linalg;
 pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
+pub use sparse::Sparse;
 pub use stored::{StoredKernel, StoredReduce};
 
 /// One unit of work for a device.
@@ -57,6 +59,8 @@ pub enum Kernel<'a> {
     /// Multiplies `(.., m, k)` by `(.., k, n)` into `(.., m, n)`, all of one dtype. The leading
     /// axes of the inputs broadcast to the output's.
     Matmul,
+    /// Works on a sparse matrix.
+    Sparse(Sparse),
     /// Factors each matrix of a stack.
     Linalg(Linalg),
     /// `exp(x)` over its sum along `axis`, for one floating-point dtype.

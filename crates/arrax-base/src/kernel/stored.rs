@@ -60,6 +60,7 @@ impl From<Kernel<'_>> for StoredKernel {
             Kernel::Compress => Kernel::Compress,
             Kernel::Nonzero => Kernel::Nonzero,
             Kernel::Matmul => Kernel::Matmul,
+            Kernel::Sparse(sparse) => Kernel::Sparse(sparse),
             Kernel::Linalg(factorisation) => Kernel::Linalg(factorisation),
             Kernel::Softmax { axis, log } => Kernel::Softmax { axis, log },
             Kernel::Fourier(fourier) => Kernel::Fourier(fourier),

@@ -17,6 +17,7 @@ pub(crate) mod integer;
 pub(crate) mod logarithm;
 pub(crate) mod power;
 pub(crate) mod special;
+mod term;
 pub(crate) mod trigonometric;
 
 pub(crate) use arithmetic::Arithmetic;
@@ -24,3 +25,4 @@ pub(crate) use exponential::exp;
 pub(crate) use float::Float;
 pub(crate) use integer::Integer;
 pub(crate) use logarithm::log;
+pub(crate) use term::Term;

@@ -5,6 +5,7 @@ mod attributes;
 mod indexing;
 mod numbers;
 mod sorting;
+mod sparse;
 mod state;
 
 use std::sync::Mutex;

@@ -17,6 +17,18 @@ fn is_weak(array: &NdArray) -> bool {
     array.array.is_weak()
 }
 
+/// Whether the elements are in sparse storage, as those of every view of a sparse array are.
+#[pyfunction]
+fn is_sparse(array: &NdArray) -> bool {
+    array.array.is_sparse()
+}
+
+/// The stored values of a sparse array.
+#[pyfunction]
+fn stored_values<'py>(array: &Bound<'py, NdArray>) -> PyResult<Bound<'py, NdArray>> {
+    NdArray::wrap(array.py(), array.get().array.data().or_raise()?, &[])
+}
+
 /// Whether an operation on the array would be recorded, or seen by another transform.
 #[pyfunction]
 fn is_transformed(array: &NdArray) -> bool {
@@ -42,6 +54,8 @@ fn set_writable(array: &NdArray, is_writable: bool) -> PyResult<()> {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(is_scalar, module)?)?;
     module.add_function(wrap_pyfunction!(is_weak, module)?)?;
+    module.add_function(wrap_pyfunction!(is_sparse, module)?)?;
+    module.add_function(wrap_pyfunction!(stored_values, module)?)?;
     module.add_function(wrap_pyfunction!(is_transformed, module)?)?;
     module.add_function(wrap_pyfunction!(contiguity, module)?)?;
     module.add_function(wrap_pyfunction!(is_writable, module)?)?;

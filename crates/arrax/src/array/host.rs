@@ -128,6 +128,9 @@ impl Array {
     }
 
     fn read_real<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
+        if self.is_sparse() {
+            return self.untracked().to_dense()?.read_real(read);
+        }
         let data = self.storage().data()?;
         if self.size() == 0 {
             return read(&[]);

@@ -36,7 +36,10 @@ impl Array {
     /// Whether an operation on the array would be recorded, or seen by another transform.
     /// Code outside arrax that computes with such an array cuts its gradient.
     pub fn is_transformed(&self) -> bool {
-        crate::dispatch::is_transformed(&[self])
+        match self.stored() {
+            Some(parts) => parts.values.is_transformed(),
+            None => crate::dispatch::is_transformed(&[self]),
+        }
     }
 
     /// Lends the array's memory, which never moves.

@@ -19,7 +19,9 @@ use arrax_base::{Layout, layout::Footprint};
 use self::storage::{Origin, Storage};
 pub(crate) use self::{host::reserve, meta::Meta};
 pub use self::{interop::Loan, nested::Nested};
-use crate::{DType, Device, Result, Slice, autodiff::Cell, ensure, error, jit::recorder};
+use crate::{
+    DType, Device, Result, Slice, autodiff::Cell, ensure, error, jit::recorder, sparse::Parts,
+};
 
 /// An n-dimensional array with NumPy's meaning.
 ///
@@ -177,6 +179,11 @@ impl Array {
     /// An array that stands for values which its cell holds, and has none of its own.
     pub(crate) fn placeholder(meta: Meta, is_writable: bool) -> Self {
         Self::owning(Storage::absent(meta.device), meta.layout, meta.dtype, is_writable)
+    }
+
+    /// A new array over sparse storage.
+    pub(crate) fn over_parts(meta: Meta, parts: Parts) -> Self {
+        Self::owning(Storage::sparse(parts, meta.bytes()), meta.layout, meta.dtype, true)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use arrax_cpu::Allocation;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::snapshot::Watchers;
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
     autodiff::{freshness::Freshness, level},
     error,
     jit::recorder,
+    sparse::Parts,
 };
 
 /// Counts the times that any array has become or ceased to be a variable, or read-only.
@@ -58,6 +59,8 @@ enum Memory {
     },
     /// Memory that each call of a plan will have.
     Traced,
+    /// Some of the elements, with their places. The others are zero.
+    Sparse(Box<Mutex<Parts>>),
     Absent,
 }
 
@@ -110,6 +113,12 @@ impl Storage {
         Self::new(Memory::Absent, std::ptr::null_mut(), 0, device, Origin::Unset)
     }
 
+    /// What stands for `bytes` of row-major memory, of which only `parts` are stored.
+    pub fn sparse(parts: Parts, bytes: usize) -> Arc<Self> {
+        let memory = Memory::Sparse(Box::new(Mutex::new(parts)));
+        Self::new(memory, std::ptr::null_mut(), bytes, Device::Cpu, Origin::Values)
+    }
+
     /// Host memory that stays valid for as long as `owner` lives, and that others may write to.
     pub fn foreign(data: *mut u8, bytes: usize, owner: Box<dyn Send + Sync>) -> Arc<Self> {
         let storage =
@@ -146,6 +155,12 @@ impl Storage {
     #[inline]
     pub fn device(&self) -> Device {
         self.device
+    }
+
+    /// What sparse storage holds.
+    #[inline]
+    pub fn parts(&self) -> Option<&Mutex<Parts>> {
+        if let Memory::Sparse(parts) = &self.memory { Some(parts) } else { None }
     }
 
     pub fn origin(&self) -> Origin {
@@ -191,7 +206,7 @@ impl Storage {
 
     #[inline]
     pub fn has_data(&self) -> bool {
-        self.holds_values() && !matches!(self.memory, Memory::Traced)
+        self.holds_values() && !matches!(self.memory, Memory::Traced | Memory::Sparse(_))
     }
 
     /// Whether it has data, or will have when a plan runs.
@@ -214,6 +229,11 @@ impl Storage {
     fn absence(&self) -> Error {
         match self.device {
             Device::Meta => error!(Runtime, "an array on the meta device has no values"),
+            _ if self.parts().is_some() => error!(
+                Type,
+                "a sparse array, or a view of one, has no memory to share; tostype(\"default\") \
+                 makes a dense copy"
+            ),
             _ if self.holds_values() => {
                 error!(Runtime, "an array from inside a jitted function has no values outside it")
             }

@@ -6,7 +6,7 @@ use super::{
     level::{self, Kind, Level},
     reverse::Edge,
 };
-use crate::{Array, Result};
+use crate::{Array, Result, sparse::SType};
 
 /// An argument, and the array that the transformed function is given for it.
 ///
@@ -32,7 +32,14 @@ impl Argument {
     /// The array itself, or a copy if its subarrays along the first axis are not dense.
     pub fn batch(outer: &Array) -> Result<Self> {
         let is_dense = companion::is_dense(&outer.layout().permute(1..outer.ndim()));
-        Ok(Self::new(outer, if is_dense { outer.clone() } else { outer.copy()? }))
+        Ok(Self::new(
+            outer,
+            if is_dense && !outer.is_sparse() {
+                outer.clone()
+            } else {
+                outer.tostype(SType::Default)?
+            },
+        ))
     }
 
     fn new(outer: &Array, inner: Array) -> Self {

@@ -10,7 +10,7 @@ use super::{
     level::{self, Level},
     reverse::Source,
 };
-use crate::Array;
+use crate::{Array, sparse::Parts};
 
 /// What an array is at one level.
 #[derive(Clone)]
@@ -41,6 +41,8 @@ pub(crate) struct Cell {
 struct Contents {
     values: SmallVec<[(Level, Value); 1]>,
     variable: Option<Variable>,
+    /// Of a sparse array, whose values are followed in its place.
+    parts: Option<Parts>,
 }
 
 impl Contents {
@@ -133,12 +135,21 @@ impl Cell {
         self.replace(|contents| std::mem::replace(&mut contents.variable, variable));
     }
 
+    pub fn parts(&self) -> Option<Parts> {
+        self.contents.lock().as_ref()?.parts.clone()
+    }
+
+    pub fn set_parts(&self, parts: Parts) {
+        self.replace(|contents| contents.parts.replace(parts));
+    }
+
     /// What `change` returns is dropped outside the lock, since it may own foreign memory.
     fn replace<T>(&self, change: impl FnOnce(&mut Contents) -> T) {
         let mut guard = self.contents.lock();
         let contents = guard.get_or_insert_default();
         let replaced = change(contents);
-        self.is_used.store(!contents.values.is_empty() || contents.variable.is_some(), Release);
+        let Contents { values, variable, parts } = &**contents;
+        self.is_used.store(!values.is_empty() || variable.is_some() || parts.is_some(), Release);
         drop(guard);
         drop(replaced);
     }

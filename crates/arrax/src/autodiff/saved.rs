@@ -9,7 +9,7 @@ use super::{
     level::{self, Kind, Level},
     reverse::Edge,
 };
-use crate::{Array, Result, dispatch, jit::recorder, transform::checkpoint};
+use crate::{Array, Result, dispatch, jit::recorder, sparse::Parts, transform::checkpoint};
 
 /// An array as it was when an operation read it, for that operation's reverse-mode rule.
 ///
@@ -96,6 +96,9 @@ impl Array {
     /// The same memory as a constant: no gradient flows through it.
     pub fn detach(&self) -> Self {
         let detached = self.untracked();
+        if let Some(parts) = self.stored() {
+            detached.follow(Parts::new(parts.pattern, parts.values.detach()));
+        }
         for level in level::active() {
             if let (Kind::Batch { .. }, Some(members)) = (level.kind(), companion::of(self, &level))
             {

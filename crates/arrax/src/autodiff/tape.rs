@@ -15,13 +15,22 @@ use std::{cell::Cell, marker::PhantomData};
 use arrax_base::Tuple;
 
 use super::{
-    cell::Variable,
+    cell::{Restore, Variable},
     freshness,
     level::{self, Level},
     reverse::{Edge, Pass, Source, Step},
 };
 use crate::{
-    Array, Result, array::Meta, ensure, error, jit::recorder, table::keywords, table::named,
+    Array, Result,
+    array::Meta,
+    ensure, error,
+    jit::recorder,
+    sparse::{
+        self, Parts, SType,
+        gradient::{Carrier, with_pattern},
+    },
+    table::keywords,
+    table::named,
     transform::derivative::check_shape,
 };
 
@@ -138,20 +147,26 @@ pub fn grad(
 ) -> Result<Vec<Array>> {
     named("grad", || {
         let _recording = Recording::set(create_graph);
-        let edge = |(position, input)| {
-            Edge::of(input, Level::tape()).ok_or_else(|| {
+        let inputs = pause(|| inputs.iter().map(|x| Carrier::of(x)).collect::<Result<Vec<_>>>())?;
+        let edge = |(position, input): (_, &Carrier)| {
+            Edge::of(&input.values, Level::tape()).ok_or_else(|| {
                 error!(
                     Runtime,
                     "input {position} is a constant; call attach_grad on it before recording"
                 )
             })
         };
-        let targets = inputs.iter().copied().enumerate().map(edge).collect::<Result<Vec<_>>>()?;
+        let targets = inputs.iter().enumerate().map(edge).collect::<Result<Vec<_>>>()?;
         let gradients = seeded_pass(heads, retain_graph)?.run_to_targets(&targets)?;
         inputs
             .iter()
             .zip(gradients)
-            .map(|(input, gradient)| own_gradient(gradient, &Meta::of(input)))
+            .map(|(input, gradient)| {
+                with_pattern(
+                    input.pattern.as_ref(),
+                    own_gradient(gradient, &Meta::of(&input.values))?,
+                )
+            })
             .collect()
     })
 }
@@ -174,7 +189,8 @@ fn seeded_pass(heads: &[Head<'_>], retain_graph: bool) -> Result<Pass<'static>> 
     );
     let mut pass = Pass::new(Level::tape(), retain_graph);
     for &(head, seed) in heads {
-        let edge = Edge::of(head, Level::tape()).ok_or_else(|| {
+        let carrier = record(|| Carrier::of(head))?;
+        let edge = Edge::of(&carrier.values, Level::tape()).ok_or_else(|| {
             error!(
                 Runtime,
                 "the {} array of shape {} was not recorded; compute it inside autograd.record() \
@@ -194,21 +210,31 @@ fn seeded_pass(heads: &[Head<'_>], retain_graph: bool) -> Result<Pass<'static>> 
             Tuple(seed.shape()),
             Tuple(head.shape())
         );
-        pass.seed(&edge, seed.expand(head.shape())?.into())?;
+        pass.seed(&edge, carrier.restrict(&seed)?.into())?;
     }
     Ok(pass)
 }
 
 impl Array {
     /// Makes the array a variable with a gradient buffer of zeros, and forgets how it was computed.
+    ///
+    /// The buffer has the array's own storage type. A sparse array's gradient is for the elements
+    /// that it stores.
     pub fn attach_grad(&self, request: GradReq) -> Result<()> {
+        self.attach_grad_as(request, self.stype())
+    }
+
+    /// As [`Self::attach_grad`], with a buffer of some storage type. One that is row-sparse costs
+    /// only the rows that are picked, or that a CSR matrix multiplies.
+    pub fn attach_grad_as(&self, request: GradReq, stype: SType) -> Result<()> {
         named("attach_grad", || {
-            if request == GradReq::Null {
-                self.set_variable(None);
-                return Ok(());
-            }
-            let meta = Meta::like(&[self], self.shape(), self.dtype(), self.device())?;
-            self.use_grad(&Self::zeroed(meta)?, request)
+            let (shape, dtype, device) = (self.shape(), self.dtype(), self.device());
+            let buffer = match stype {
+                _ if request == GradReq::Null => return self.use_grad(self, request),
+                SType::Default => Self::zeroed(Meta::like(&[self], shape, dtype, device)?)?,
+                _ => sparse::zeros_with(stype, shape).dtype(dtype).device(device).run()?,
+            };
+            self.use_grad(&buffer, request)
         })
     }
 
@@ -243,9 +269,29 @@ impl Array {
             "the array of shape {} repeats its elements, as a broadcast does; copy it first",
             Tuple(self.shape())
         );
-        let source = Source::of_step(Step::Variable { grad: grad.downgrade(), request }, self);
-        self.set_variable(Some(Variable { source, grad: grad.clone() }));
+        ensure!(
+            self.stored().is_none_or(|whole| whole.is_all_of(self)),
+            Value,
+            "a view of a sparse array cannot be a variable; copy it first"
+        );
+        self.become_variable(grad, request, None);
         Ok(())
+    }
+
+    /// If this sparse array is a variable, makes its values one that fills the same buffer.
+    pub(crate) fn pass_variable_on(&self, parts: &Parts) {
+        if let Some((grad, request)) = self.grad().zip(self.grad_request()) {
+            let _written = Restore::new(&parts.values);
+            parts.values.become_variable(&grad, request, Some(parts.pattern.clone()));
+        }
+    }
+
+    fn become_variable(&self, grad: &Self, request: GradReq, pattern: Option<sparse::Pattern>) {
+        let step = Step::Variable { grad: grad.downgrade(), request, pattern };
+        self.set_variable(Some(Variable {
+            source: Source::of_step(step, self),
+            grad: grad.clone(),
+        }));
     }
 
     /// A view leaves its base's cell here, and takes along what the other levels know about it.
@@ -258,7 +304,13 @@ impl Array {
         }
         self.storage().note_redefinition();
         self.grad().inspect(|replaced| replaced.storage().note_redefinition());
+        let stored = self.stored();
         self.cell().set_variable(variable);
+        if let Some(Parts { pattern, values, .. }) = stored {
+            let values = values.view(values.layout().clone());
+            values.set_variable(None);
+            self.follow(Parts::new(pattern, values));
+        }
     }
 
     /// What a backward pass does with the gradient buffer, if the array is a variable.

@@ -13,6 +13,7 @@ use crate::{
     autodiff::gate,
     ensure,
     jit::recorder,
+    sparse,
     transform::{checkpoint, nan},
 };
 
@@ -86,6 +87,9 @@ pub(crate) fn duplicate(array: &Array) -> Result<Array> {
 }
 
 fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool) -> Result<()> {
+    if sparse::any(inputs) {
+        return sparse::with_dense(inputs, &|inputs| run(kernel, inputs, outputs, is_shared));
+    }
     let device = outputs[0].device();
     for other in inputs.iter().map(|input| input.device()) {
         ensure!(

@@ -3,7 +3,8 @@
 //! An operator checks, promotes and broadcasts, and then either [applies](Primitive::apply) a
 //! primitive to get new arrays or [writes](Write::apply) into an existing one. Each active
 //! transform level, the innermost first, sees the call and passes it on. What comes out at the
-//! bottom is [launched](launch()) as a kernel.
+//! bottom is [launched](launch()) as a kernel. A sparse array that comes this far is replaced
+//! by a dense copy, which transforms follow back to its values.
 
 mod composite;
 mod fork;
@@ -28,6 +29,7 @@ use crate::{
         level::{self, Kind},
         reverse,
     },
+    sparse,
 };
 
 /// One item for each output of a primitive.
@@ -103,6 +105,9 @@ fn allocate_and_launch(
 /// Runs an operation through every level that has a stake in its inputs.
 #[inline]
 pub(crate) fn apply(primitive: &dyn Operation, inputs: &[&Array]) -> Result<Outputs<Array>> {
+    if sparse::any(inputs) {
+        return sparse::with_dense(inputs, &|inputs| apply(primitive, inputs));
+    }
     let Some(level) = level::innermost(inputs) else { return primitive.evaluate(inputs) };
     let _beneath = level.beneath();
     match level.kind() {
@@ -113,12 +118,12 @@ pub(crate) fn apply(primitive: &dyn Operation, inputs: &[&Array]) -> Result<Outp
     }
 }
 
-/// Whether a transform would see an operation on these arrays.
+/// Whether a transform would see an operation on these arrays, or one of them is sparse.
 ///
 /// An operator may launch a kernel that has no rules when this is false, and otherwise composes.
 #[inline]
 pub(crate) fn is_transformed(arrays: &[&Array]) -> bool {
-    level::innermost(arrays).is_some()
+    sparse::any(arrays) || level::innermost(arrays).is_some()
 }
 
 /// Runs a kernel that has no rules into a new array. No input may be [transformed](is_transformed).

@@ -10,6 +10,7 @@ use crate::{
         reverse,
     },
     ops::index::Picks,
+    sparse,
 };
 
 /// A change to an existing array. Each is linear in the old contents and the values together.
@@ -33,6 +34,9 @@ impl Write {
         target.storage().note_write();
         let mut involved = SmallVec::<[&Array; 4]>::from_slice(inputs);
         involved.push(target);
+        if sparse::any(&involved) {
+            return sparse::write::apply(self, target, inputs);
+        }
         let Some(level) = level::innermost(&involved) else { return self.launch(target, inputs) };
         let _beneath = level.beneath();
         match level.kind() {

@@ -1,6 +1,12 @@
 //! The plans of one function, by the layouts of its arguments.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use parking_lot::Mutex;
 
@@ -68,12 +74,23 @@ pub(super) struct Compiled<T> {
     pinned: Vec<(usize, Scalar)>,
 }
 
-pub(super) struct Plans<T>(Mutex<VecDeque<Arc<Compiled<T>>>>);
+pub(super) struct Plans<T> {
+    /// The latest to be used first.
+    known: Mutex<VecDeque<Arc<Compiled<T>>>>,
+    /// Set once the function has captured or made a sparse array.
+    uses_sparse: AtomicBool,
+}
 
 impl<T> Default for Plans<T> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self { known: Mutex::default(), uses_sparse: false.into() }
     }
+}
+
+/// A plan as text.
+pub(super) fn explain<T>(compiled: Option<Arc<Compiled<T>>>) -> String {
+    const UNFUSED: &str = "not fused: the function uses sparse arrays";
+    compiled.map_or_else(|| UNFUSED.into(), |compiled| compiled.plan.to_string())
 }
 
 /// A function as the recorder takes it.
@@ -81,12 +98,17 @@ pub(super) type Body<'a, T> = dyn Fn(&[Array]) -> Result<(Vec<Array>, T)> + 'a;
 
 impl<T> Plans<T> {
     /// The plan for these arguments, among those that `suits` accepts. `compile` makes one, if need be.
+    /// There is none for a function that uses sparse arrays, which is to be called as it is.
     pub fn get(
         &self,
         arguments: &[Array],
         suits: impl Fn(&T) -> bool,
         compile: impl FnOnce(&Signature) -> Result<Compiled<T>>,
-    ) -> Result<Arc<Compiled<T>>> {
+    ) -> Result<Option<Arc<Compiled<T>>>> {
+        let is_sparse = |x: &Array| x.is_sparse() || x.grad().is_some_and(|grad| grad.is_sparse());
+        if self.uses_sparse.load(Relaxed) || arguments.iter().any(is_sparse) {
+            return Ok(None);
+        }
         let signature = Signature::of(arguments);
         let numbers: Vec<_> = arguments.iter().map(number).collect();
         let is_it = |compiled: &Arc<Compiled<T>>| {
@@ -97,20 +119,24 @@ impl<T> Plans<T> {
                     .iter()
                     .all(|&(at, value)| numbers[at].is_some_and(|own| is_identical(own, value)))
         };
-        let mut plans = self.0.lock();
+        let mut plans = self.known.lock();
         let known = plans.iter().position(is_it).and_then(|position| plans.remove(position));
         let compiled = match known {
-            Some(compiled) if !compiled.plan.is_outdated(compiled.made) => compiled,
+            Some(compiled) if !compiled.plan.is_outdated(compiled.made) => Some(compiled),
             outdated => parking_lot::MutexGuard::unlocked(&mut plans, || {
                 drop(outdated);
-                compile(&signature).map(Arc::new)
+                recorder::unless_sparse(|| compile(&signature).map(Arc::new))
             })?,
+        };
+        let Some(compiled) = compiled else {
+            self.uses_sparse.store(true, Relaxed);
+            return Ok(None);
         };
         plans.push_front(compiled.clone());
         let evicted = (plans.len() > MAX_PLANS).then(|| plans.pop_back());
         drop(plans);
         drop(evicted);
-        Ok(compiled)
+        Ok(Some(compiled))
     }
 }
 

@@ -50,7 +50,7 @@ pub fn jit<I: Tree, O: Tree, F: Fn(&I) -> Result<O>>(function: F) -> Jitted<F, I
 impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
     /// Gives what the function would, within rounding.
     pub fn call(&self, input: &I) -> Result<O> {
-        let compiled = self.compiled(input)?;
+        let Some(compiled) = self.compiled(input)? else { return (self.function)(input) };
         match compiled.try_run(&input.leaves()) {
             Some(results) => Ok(compiled.extra.1.with_leaves(results?)),
             None => (self.function)(input),
@@ -59,10 +59,10 @@ impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
 
     /// The plan for an input, as text.
     pub fn explain(&self, input: &I) -> Result<String> {
-        Ok(self.compiled(input)?.plan.to_string())
+        self.compiled(input).map(cache::explain)
     }
 
-    fn compiled(&self, input: &I) -> Result<Arc<Compiled<(I, O)>>> {
+    fn compiled(&self, input: &I) -> Result<Option<Arc<Compiled<(I, O)>>>> {
         let arguments = input.leaves();
         let suits = |(recorded, _): &(I, O)| recorded.is_like(input);
         self.plans.get(&arguments, suits, |signature| {

@@ -4,7 +4,7 @@
 //! so it sees a backward pass or a batch as it sees anything else.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::HashMap,
     sync::{Arc, Weak},
 };
@@ -28,6 +28,7 @@ use crate::{
         storage::{Origin, Storage},
     },
     autodiff::{Restore, level::Moment},
+    bail,
     dispatch::observe::{self, Observer},
     ensure, error,
     random::Generator,
@@ -35,6 +36,7 @@ use crate::{
 };
 
 thread_local!(static ACTIVE: RefCell<Option<Recorder>> = const { RefCell::new(None) });
+thread_local!(static HAS_MET_SPARSE: Cell<bool> = const { Cell::new(false) });
 
 struct Recorder {
     graph: Graph,
@@ -170,6 +172,23 @@ pub(crate) fn check_inactive() -> Result<()> {
     if is_active() { Err(unreadable()) } else { Ok(()) }
 }
 
+/// Stops a recording that has come to a sparse array. The sizes of its parts depend on values and
+/// change with writes, so no plan could hold them.
+pub(crate) fn decline_sparse() -> Result<()> {
+    if is_active() {
+        HAS_MET_SPARSE.set(true);
+        bail!(Runtime, "a function that uses sparse arrays is not fused");
+    }
+    Ok(())
+}
+
+/// What `compile` gives, or nothing if it came to a sparse array, even if that error was caught.
+pub(super) fn unless_sparse<T>(compile: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+    let outer = HAS_MET_SPARSE.replace(false);
+    let compiled = compile();
+    if HAS_MET_SPARSE.replace(outer) { Ok(None) } else { compiled.map(Some) }
+}
+
 /// Whether an array comes from outside the function that is being recorded.
 pub(crate) fn is_captured(array: &Array) -> bool {
     with_active(|recorder| array.storage().born < recorder.began).unwrap_or(false)
@@ -270,6 +289,9 @@ impl Recorder {
     }
 
     fn read(&mut self, array: &Array) -> Access {
+        if array.is_sparse() {
+            HAS_MET_SPARSE.set(true);
+        }
         let (storage, dtype) = (array.shared_storage(), array.dtype());
         let known = self.current.get(&Arc::as_ptr(storage)).map(|&(_, buffer)| buffer);
         let buffer = known.unwrap_or_else(|| {

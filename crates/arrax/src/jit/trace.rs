@@ -16,7 +16,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    cache::{Compiled, Plans, Signature, record_alone},
+    cache::{self, Compiled, Plans, Signature, record_alone},
     program::{self, Instruction, Program, Routine},
     recorder,
 };
@@ -220,14 +220,17 @@ impl<N> Default for Traced<N> {
 
 impl<N> Traced<N> {
     /// Gives what `function` would, and the note that `take_note` gave just after it was traced.
+    /// It gives nothing if the function uses sparse arrays, and its front must then call it.
     pub fn call<R>(
         &self,
         function: &Function,
         take_note: &dyn Fn() -> Result<N>,
         arguments: &[Array],
         read_note: impl FnOnce(&N) -> R,
-    ) -> Result<(Vec<Value>, R)> {
-        let compiled = self.compiled(function, take_note, arguments)?;
+    ) -> Result<Option<(Vec<Value>, R)>> {
+        let Some(compiled) = self.compiled(function, take_note, arguments)? else {
+            return Ok(None);
+        };
         let (trace, skeleton) = &compiled.extra;
         let results = match compiled.try_run(arguments).transpose()? {
             Some(arrays) => {
@@ -239,7 +242,7 @@ impl<N> Traced<N> {
             }
             None => trace.program.run(HashMap::new(), &Value::of_arrays(arguments))?,
         };
-        Ok((results, read_note(&trace.note)))
+        Ok(Some((results, read_note(&trace.note))))
     }
 
     /// The plan for some arguments, as text.
@@ -249,7 +252,7 @@ impl<N> Traced<N> {
         take_note: &dyn Fn() -> Result<N>,
         arguments: &[Array],
     ) -> Result<String> {
-        Ok(self.compiled(function, take_note, arguments)?.plan.to_string())
+        self.compiled(function, take_note, arguments).map(cache::explain)
     }
 
     fn compiled(
@@ -257,7 +260,7 @@ impl<N> Traced<N> {
         function: &Function,
         take_note: &dyn Fn() -> Result<N>,
         arguments: &[Array],
-    ) -> Result<Arc<Compiled<Origin<N>>>> {
+    ) -> Result<Option<Arc<Compiled<Origin<N>>>>> {
         let compile = |signature: &Signature| {
             let lower = |trace: &Arc<Trace<N>>| {
                 Compiled::new(arguments, signature, &|stand_ins| {

@@ -5,7 +5,7 @@ use arrax_base::{Tuple, layout::check_rank};
 use super::{check_cast, elementwise::Formula};
 use crate::{
     Array, Casting, DType, Data, Device, Operand, Order, Result, Scalar, array::Meta, bail,
-    dispatch::Write, ensure, op,
+    dispatch::Write, ensure, op, sparse::Parts,
 };
 
 /// A new array from another, from a number, or from nested lists of them.
@@ -86,7 +86,7 @@ pub fn copy(a: &Array, #[option(Order::K)] order: Order) -> Result<Array> {
 }
 
 impl Array {
-    /// A new row-major array with the same elements.
+    /// A new row-major array with the same elements and storage type.
     pub fn copy(&self) -> Result<Self> {
         self.converted(self.dtype(), Order::C, self.device())
     }
@@ -155,6 +155,13 @@ impl Array {
     }
 
     fn converted(&self, dtype: DType, order: Order, device: Device) -> Result<Self> {
+        if self.is_sparse()
+            && order != Order::F
+            && device == self.device()
+            && let Some(parts) = Parts::for_kernel(self)?
+        {
+            return parts.converted(dtype)?.into_array();
+        }
         let axes = order.axes(self.ndim(), &[self]);
         let converted =
             Self::uninit(Meta::ordered(self.shape(), axes.into_iter(), dtype, device)?)?;

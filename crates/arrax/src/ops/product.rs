@@ -12,14 +12,15 @@ use crate::{
     array::Meta,
     autodiff::{Backward, Batch, Pullback, Tangents},
     dispatch::{Outputs, Primitive},
-    ensure, op,
+    ensure, op, sparse,
     table::{FromValue, Value},
 };
 
 /// The matrix product over the last two axes; the others broadcast.
 ///
 /// A vector counts as a row on the left and as a column on the right, and that axis is dropped.
-/// `dtype` is the dtype to multiply in, and `casting` limits the conversions to it.
+/// `dtype` is the dtype to multiply in, and `casting` limits the conversions to it. The result is
+/// dense, unless both are CSR matrices.
 #[op]
 pub fn matmul(
     x1: &Array,
@@ -40,6 +41,12 @@ pub fn matmul(
     let dtype = dtype.unwrap_or(x1.dtype().promote(x2.dtype()));
     check_cast("an operand", x1.dtype(), dtype, casting)?;
     check_cast("an operand", x2.dtype(), dtype, casting)?;
+    if sparse::any(&[x1, x2])
+        && let Some(product) = sparse::product::matmul(x1, x2, dtype)?
+    {
+        let is_csr = product.stype() == sparse::SType::Csr;
+        return deliver(if is_csr { product } else { product.to_dense()? }, out);
+    }
     let a = x1.cast(dtype)?.with_rank(2);
     let b = if x2.ndim() == 1 { x2.cast(dtype)?.insert_axis(1) } else { x2.cast(dtype)? };
     let mut product = Matmul.apply(&[&a, &b])?;

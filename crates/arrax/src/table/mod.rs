@@ -69,10 +69,10 @@ impl Operator {
     /// `npx`, a submodule of NumPy such as `random`, or nothing for NumPy's top level.
     pub fn namespace(&self) -> &'static str {
         let is_namespace = |module: &&str| {
-            ["internal", "npx", "random", "linalg", "fft", "stride_tricks", "ufunc"]
+            ["internal", "npx", "random", "linalg", "fft", "sparse", "stride_tricks", "ufunc"]
                 .contains(module)
         };
-        self.module.split("::").nth(2).filter(is_namespace).unwrap_or("")
+        self.module.split("::").skip(1).take(2).find(is_namespace).unwrap_or("")
     }
 
     /// The documentation, without the Rust examples and links.

@@ -78,7 +78,7 @@ pub(crate) fn with_gradient(
     let operation = Override { backward, input_count: inputs.len(), is_output };
     let constants: Vec<_> = outputs.iter().map(Array::detach).collect();
     let operands: Vec<_> = inputs.iter().chain(&saved).chain(&constants).collect();
-    Ok(if dispatch::is_transformed(&operands) {
+    Ok(if operands.iter().any(|operand| operand.is_transformed()) {
         dispatch::apply(&operation, &operands)?.into_vec()
     } else {
         outputs

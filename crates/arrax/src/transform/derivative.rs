@@ -14,6 +14,10 @@ use crate::{
         tape::own_gradient,
     },
     ensure,
+    sparse::{
+        Pattern,
+        gradient::{Carrier, followable, with_pattern},
+    },
 };
 
 /// Calls a function at a new level. `enter` gives each argument its value there, and `leave`
@@ -22,7 +26,7 @@ fn at_new_level<T>(
     kind: Kind,
     function: &Flat<'_>,
     primals: &[Array],
-    mut enter: impl FnMut(&Level, usize, &Array) -> Result<()>,
+    mut enter: impl FnMut(&Level, usize, &Carrier) -> Result<()>,
     leave: impl Fn(&Level, &Array) -> T,
 ) -> Result<(Level, Vec<Array>, Vec<T>)> {
     for (position, dtype) in primals.iter().map(Array::dtype).enumerate() {
@@ -32,15 +36,25 @@ fn at_new_level<T>(
             "input {position} is of {dtype}, which has no derivative"
         );
     }
-    let arguments = primals.iter().map(Argument::alias).collect::<Result<Vec<_>>>()?;
-    let inner: Vec<_> = arguments.iter().map(|argument| argument.inner.clone()).collect();
+    let mut inner = primals.iter().map(Carrier::of).collect::<Result<Vec<_>>>()?;
+    let enter_alias = |carrier: &mut Carrier| {
+        Argument::alias(&carrier.values).inspect(|argument| carrier.values = argument.inner.clone())
+    };
+    let arguments = inner.iter_mut().map(enter_alias).collect::<Result<Vec<_>>>()?;
     let scope = Scope::enter(kind);
     let level = scope.level.clone();
-    inner.iter().enumerate().try_for_each(|(position, array)| enter(&level, position, array))?;
-    let outputs = function(&inner)?;
+    inner
+        .iter()
+        .enumerate()
+        .try_for_each(|(position, carrier)| enter(&level, position, carrier))?;
+    let outputs =
+        followable(function(&inner.iter().map(Carrier::array).collect::<Result<Vec<_>>>()?)?)?;
     let values = outputs.iter().map(|output| leave(&level, output)).collect();
     drop(scope);
-    outputs.iter().chain(&inner).for_each(|array| array.owner().cell().set(&level, None));
+    outputs
+        .iter()
+        .chain(inner.iter().map(|carrier| &carrier.values))
+        .for_each(|array| array.owner().cell().set(&level, None));
     arguments.iter().try_for_each(Argument::write_back)?;
     Ok((level, outputs, values))
 }
@@ -49,18 +63,21 @@ fn at_new_level<T>(
 pub(crate) struct Graph {
     level: Level,
     inputs: Vec<Edge>,
+    /// Of each input that is sparse.
+    patterns: Vec<Option<Pattern>>,
     outputs: Vec<(Option<Edge>, Meta)>,
 }
 
 pub(crate) fn vjp(function: &Flat<'_>, primals: &[Array]) -> Result<(Vec<Array>, Graph)> {
-    let mut inputs = Vec::new();
-    let enter = |level: &Level, _, input: &Array| {
-        inputs.push(Edge::start(input, level));
+    let (mut inputs, mut patterns) = (Vec::new(), Vec::new());
+    let enter = |level: &Level, _, input: &Carrier| {
+        inputs.push(Edge::start(&input.values, level));
+        patterns.push(input.pattern.clone());
         Ok(())
     };
     let leave = |level: &Level, output: &Array| (Edge::of(output, level), Meta::of(output));
     let (level, results, outputs) = at_new_level(Kind::Reverse, function, primals, enter, leave)?;
-    Ok((results, Graph { level, inputs, outputs }))
+    Ok((results, Graph { level, inputs, patterns, outputs }))
 }
 
 impl Graph {
@@ -81,10 +98,11 @@ impl Graph {
         let mut pass = Pass::new(&self.level, retains_graph);
         for (seed, (edge, meta)) in seeds.iter().zip(outputs) {
             check_shape("a gradient", seed, meta.shape())?;
-            edge.as_ref().map_or(Ok(()), |edge| pass.seed(edge, seed.clone().into()))?;
+            edge.as_ref().map_or(Ok(()), |edge| pass.seed(edge, seed.to_dense()?.into()))?;
         }
         let gradients = pass.run_to_targets(&self.inputs)?.into_iter().zip(&self.inputs);
-        gradients.map(|(gradient, input)| own_gradient(gradient, input.meta())).collect()
+        let own = gradients.map(|(gradient, input)| own_gradient(gradient, input.meta()));
+        own.zip(&self.patterns).map(|(own, pattern)| with_pattern(pattern.as_ref(), own?)).collect()
     }
 }
 
@@ -130,10 +148,11 @@ pub(crate) fn jvp(
         tangents.len(),
         primals.len()
     );
-    let enter = |level: &Level, position: usize, input: &Array| {
-        check_shape("a tangent", &tangents[position], input.shape())?;
+    let enter = |level: &Level, position: usize, input: &Carrier| {
+        check_shape("a tangent", &tangents[position], primals[position].shape())?;
         let _beneath = level.beneath();
-        forward::attach(level, input, companion::copy(&Meta::of(input), &tangents[position])?)
+        let tangent = input.restrict(&tangents[position])?;
+        forward::attach(level, &input.values, companion::copy(&Meta::of(&input.values), &tangent)?)
     };
     let leave = |level: &Level, output: &Array| companion::of(output, level);
     let (_, outputs, tangents) = at_new_level(Kind::Forward, function, primals, enter, leave)?;

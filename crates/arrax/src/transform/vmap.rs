@@ -9,6 +9,7 @@ use crate::{
         level::{Kind, Scope},
     },
     ensure, error,
+    sparse::gradient::followable,
 };
 
 /// Maps a function over the first axis of every input.
@@ -36,7 +37,7 @@ pub(crate) fn with_shared(
     let scope = Scope::enter(Kind::Batch { size });
     let members =
         arguments.iter().map(|argument| batch::wrap(&scope.level, argument.inner.clone()));
-    let outputs = function(&members.collect::<Result<Vec<_>>>()?)?;
+    let outputs = followable(function(&members.collect::<Result<Vec<_>>>()?)?)?;
     let batches: Vec<_> =
         outputs.iter().map(|output| companion::of(output, &scope.level)).collect();
     drop(scope);

@@ -13,7 +13,7 @@ use self::brackets::{Brackets, Shown};
 pub use self::options::*;
 pub(crate) use self::words::alone;
 use super::reserve;
-use crate::{Array, DType, Device, Result, Scalar};
+use crate::{Array, DType, Device, Result, Scalar, sparse::SType};
 
 /// Turns arrays into text. It fails only if their values cannot be copied to the host.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl<'a> Printer<'a> {
     /// Python's `repr`: `array([1, 2], dtype=int8)`, or `np.float32(6.0)` for a scalar.
     pub fn repr(&self, array: &Array) -> Result<String> {
         const PREFIX: &str = "array(";
-        if !array.storage().has_data() {
+        if !has_values(array) {
             return Ok(outline(array));
         }
         if array.is_scalar() {
@@ -57,7 +57,7 @@ impl<'a> Printer<'a> {
 
     /// Python's `str`: `[1 2]`, or `6.0` for an array without axes.
     pub fn str(&self, array: &Array) -> Result<String> {
-        match array.ndim() == 0 && array.storage().has_data() {
+        match array.ndim() == 0 && has_values(array) {
             true => Ok(words::alone(array.to_scalar()?, array.dtype(), self.options)),
             false => self.brackets(array, " ", "", ""),
         }
@@ -71,7 +71,7 @@ impl<'a> Printer<'a> {
         prefix: &str,
         suffix: &str,
     ) -> Result<String> {
-        if !array.storage().has_data() {
+        if !has_values(array) {
             return Ok(outline(array));
         }
         if array.size() == 0 {
@@ -152,9 +152,14 @@ fn notes(array: &Array, has_shape: bool, has_dtype: bool) -> Vec<String> {
     let notes = [
         has_shape.then(|| format!("shape={}", Tuple(array.shape()))),
         has_dtype.then(|| format!("dtype={}", array.dtype())),
+        (array.stype() != SType::Default).then(|| format!("stype='{}'", array.stype())),
         (array.device() != Device::Cpu).then(|| format!("device='{}'", array.device())),
     ];
     notes.into_iter().flatten().collect()
+}
+
+fn has_values(array: &Array) -> bool {
+    array.stored().map_or_else(|| array.clone(), |parts| parts.values).storage().has_data()
 }
 
 /// All that can be said of an array whose values are out of reach.

@@ -18,6 +18,7 @@ use crate::{
     autodiff::{companion, level::Level, saved::Saved, tape::GradReq},
     dispatch::{Outputs, Write},
     ensure,
+    sparse::gradient::{RowGradients, with_pattern},
     transform::nan,
 };
 
@@ -29,12 +30,14 @@ pub(crate) struct Pass<'a> {
     pending: BTreeMap<Order, (Arc<Node>, Outputs<Cotangent>)>,
     /// The nodes that lead to a target, when there are targets.
     needed: Option<HashSet<Order>>,
+    /// What has reached the variables whose buffers are row-sparse, apart from their cotangents.
+    rows: BTreeMap<Order, RowGradients>,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(level: &'a Level, retains_graph: bool) -> Self {
         let level = (level.is_paused() == Some(false)).then_some(level);
-        Self { level, retains_graph, pending: BTreeMap::new(), needed: None }
+        Self { level, retains_graph, pending: BTreeMap::new(), needed: None, rows: BTreeMap::new() }
     }
 
     /// Adds a gradient for what an edge leads to.
@@ -45,10 +48,13 @@ impl<'a> Pass<'a> {
     /// Runs the pass, and gives each variable's buffer with the gradient that it is due.
     pub fn run_to_variables(mut self) -> Result<Vec<(Array, GradReq, Array)>> {
         let mut due = Vec::new();
-        while let Some((_, (node, mut cotangents))) = self.pending.pop_last() {
-            if let Some(Step::Variable { grad, request }) = node.step().as_deref() {
-                let pair = grad.upgrade().zip(cotangents.swap_remove(0).into_array());
-                due.extend(pair.map(|(buffer, gradient)| (buffer, *request, gradient)));
+        while let Some((order, (node, mut cotangents))) = self.pending.pop_last() {
+            if let Some(Step::Variable { grad, request, pattern }) = node.step().as_deref() {
+                let rows = self.rows.remove(&order).unwrap_or_default();
+                let total = rows.total(&node.frames[0], cotangents.swap_remove(0).into_array())?;
+                if let Some((buffer, gradient)) = grad.upgrade().zip(total) {
+                    due.push((buffer, *request, with_pattern(pattern.as_ref(), gradient)?));
+                }
             } else {
                 self.visit(&node, cotangents)?;
             }
@@ -193,7 +199,15 @@ impl<'a> Pass<'a> {
     }
 
     fn send(&mut self, edge: &Option<Edge>, gradient: Gradient) -> Result<()> {
-        self.wants(edge).map_or(Ok(()), |edge| self.seed(edge, gradient))
+        let Some(edge) = self.wants(edge) else { return Ok(()) };
+        let is_partial = edge.region.is_some() || matches!(gradient, Gradient::Scattered { .. });
+        if is_partial && self.needed.is_none() && edge.source.keeps_rows() {
+            let rows = self.rows.entry(edge.source.node.order).or_default();
+            if rows.try_add(edge.source.frame(), edge.meta(), &gradient)? {
+                return self.seed(edge, Gradient::Zero);
+            }
+        }
+        self.seed(edge, gradient)
     }
 
     fn cotangent(&mut self, edge: &Edge) -> &mut Cotangent {

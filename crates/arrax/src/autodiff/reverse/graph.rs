@@ -16,6 +16,7 @@ use crate::{
     autodiff::{cell::Value, level::Level, saved::Saved, tape::GradReq},
     dispatch::{Outputs, Write},
     jit::recorder,
+    sparse::{Pattern, SType},
     transform::nan,
 };
 
@@ -45,8 +46,8 @@ fn next_serial() -> u64 {
 pub(crate) enum Step {
     /// An argument of a transform.
     Argument,
-    /// An array that `attach_grad` was called on.
-    Variable { grad: WeakArray, request: GradReq },
+    /// An array that `attach_grad` was called on, or the values of a sparse one with its pattern.
+    Variable { grad: WeakArray, request: GradReq, pattern: Option<Pattern> },
     /// The same values under another identity.
     Identity([Option<Edge>; 1]),
     /// A primitive, with an edge for each input that is not a constant.
@@ -136,6 +137,12 @@ impl Source {
     /// What a backward pass does with this variable's buffer.
     pub fn request(&self) -> Option<GradReq> {
         if let Step::Variable { request, .. } = *self.node.step()? { Some(request) } else { None }
+    }
+
+    /// Whether this is a dense variable whose gradient buffer is row-sparse.
+    pub(super) fn keeps_rows(&self) -> bool {
+        matches!(self.node.step().as_deref(), Some(Step::Variable { grad, pattern: None, .. })
+            if grad.upgrade().is_some_and(|buffer| buffer.stype() == SType::RowSparse))
     }
 
     pub fn is_released(&self) -> bool {

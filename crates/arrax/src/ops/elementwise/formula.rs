@@ -12,6 +12,7 @@ use crate::{
     Array, DType, Device, Operand, Result, Scalar,
     array::Meta,
     dispatch::{self, Primitive},
+    sparse,
 };
 
 /// An expression that is being built, with the arrays that it reads.
@@ -109,6 +110,9 @@ impl<'a> Formula<'a> {
             let output = Meta::like(&inputs, shape, expr.dtype(), device)?;
             return dispatch::compute(Kernel::Map(&expr), &inputs, output);
         }
+        if sparse::any(&inputs) {
+            return sparse::elementwise::evaluate(&expr.pruned(result.id), &inputs, shape);
+        }
         Map { expr: expr.pruned(result.id), shape: shape.into(), device }.apply(&inputs)
     }
 
@@ -119,6 +123,10 @@ impl<'a> Formula<'a> {
         let inputs = self.inputs.borrow();
         inputs.iter().try_for_each(|input| input.layout().check_broadcasts_to(target.shape()))?;
         if dispatch::is_transformed(&inputs) || dispatch::is_transformed(&[target]) {
+            if target.is_sparse() || sparse::any(&inputs) {
+                let expr = self.expr.borrow().pruned(result.id);
+                return sparse::elementwise::evaluate_into(&expr, &inputs, target);
+            }
             return target.assign(self.evaluate_over(result, target.shape(), target.device())?);
         }
         match self.expr.borrow() {

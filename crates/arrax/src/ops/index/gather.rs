@@ -14,6 +14,7 @@ use crate::{
     dispatch::{Outputs, Primitive, Write},
     ensure, error,
     ops::{create::positions, elementwise::map},
+    sparse,
 };
 
 /// Which axes some `int64` arrays index, and where their shape goes: see [`Indexing`].
@@ -36,7 +37,13 @@ impl Picks {
     }
 
     pub fn gather(&self, source: &Array, indices: &[Array]) -> Result<Array> {
-        self.apply(&with_indices(source, &harmless(indices)?))
+        let indices = harmless(indices)?;
+        if source.is_sparse()
+            && let Some(picked) = sparse::pick::gather(self, source, &indices)?
+        {
+            return Ok(picked);
+        }
+        self.apply(&with_indices(source, &indices))
     }
 
     /// The shape that a gather gives.

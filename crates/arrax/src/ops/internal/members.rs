@@ -44,6 +44,12 @@ fn size(a: &Array) -> Result<usize> {
     Ok(a.size())
 }
 
+/// The array itself, or a dense copy to read if it is in sparse storage.
+#[op(table_only)]
+fn dense(a: &Array) -> Result<Array> {
+    a.to_dense()
+}
+
 /// The one element.
 #[op(table_only)]
 fn item(a: &Array) -> Result<Scalar> {

@@ -4,6 +4,7 @@ use crate::{
     Array, Arrays, Device, Result,
     autograd::{self, DetectNan, GradReq, Head, Recording, Training},
     ensure, op,
+    sparse::SType,
     transform::context,
 };
 
@@ -37,10 +38,16 @@ fn exit_block() -> Result<()> {
     Ok(())
 }
 
-/// Makes an array a variable, whose gradients go to `grad` or else to a new buffer.
+/// Makes an array a variable, whose gradients go to `grad` or else to a new buffer of `stype`.
 #[op(table_only)]
-fn attach_grad(a: &Array, grad_req: GradReq, #[default] grad: Option<&Array>) -> Result<()> {
-    grad.map_or_else(|| a.attach_grad(grad_req), |grad| a.use_grad(grad, grad_req))
+fn attach_grad(
+    a: &Array,
+    grad_req: GradReq,
+    #[default] grad: Option<&Array>,
+    #[default] stype: Option<SType>,
+) -> Result<()> {
+    let stype = stype.unwrap_or_else(|| a.stype());
+    grad.map_or_else(|| a.attach_grad_as(grad_req, stype), |grad| a.use_grad(grad, grad_req))
 }
 
 /// The gradient buffer of a variable.

@@ -11,6 +11,7 @@ use crate::{
     dispatch::{self, Primitive},
     ensure, error,
     ops::elementwise::{Formula, Map, Term, expression},
+    sparse,
 };
 
 /// The axes of an array that a reduction runs over.
@@ -60,6 +61,11 @@ impl<'a> Over<'a> {
         let kept = kept_shape(self.shape, &self.axes);
         let result = if self.shape.contains(&0) && !dispatch::is_transformed(&inputs) {
             self.finished(self.of_nothing(&kept, identity, total_dtype)?, finish)?
+        } else if sparse::any(&inputs)
+            && let Some(totals) =
+                sparse::reduce::totals(&terms, &inputs, self.shape, &self.axes, reduction)?
+        {
+            self.finished(totals, finish)?
         } else if dispatch::is_transformed(&inputs) {
             let is_plain = terms.nodes().len() == 1 && inputs[0].shape() == self.shape;
             let map = Map { expr: terms, shape: self.shape.into(), device: self.device };

@@ -1,0 +1,277 @@
+//! Kernels on compressed sparse rows. One task does all of a row, so threads change no result.
+
+use std::{marker::PhantomData, ops::Range};
+
+use arrax_base::{Complex32, Complex64, DType, Result, kernel::Sparse};
+use fearless_simd::Simd;
+
+use crate::{Operand, driver::work, isa::vectorized, math::Term};
+
+/// Sums are formed this many terms at a time, which bounds their rounding error.
+const RUN: usize = 512;
+
+/// The partial sums of a dot product.
+const CHAINS: usize = 16;
+
+/// The work of finding an entry's row of a dense matrix, apart from reading it.
+const LOOK_UP: usize = 64;
+
+/// # Safety
+///
+/// As for [`crate::run`].
+pub(crate) unsafe fn run(
+    kernel: Sparse,
+    inputs: &[Operand<'_>],
+    output: &Operand<'_>,
+) -> Result<()> {
+    if output.layout.size() == 0 {
+        return Ok(());
+    }
+    // SAFETY: the contract is the same, and the operands have this dtype.
+    unsafe {
+        match output.dtype {
+            _ if kernel == Sparse::Rows => entry_rows(&inputs[0], output),
+            DType::Float32 => multiply::<f32, 64>(kernel, inputs, output),
+            DType::Float64 => multiply::<f64, 32>(kernel, inputs, output),
+            DType::Complex64 => multiply::<Complex32, 4>(kernel, inputs, output),
+            DType::Complex128 => multiply::<Complex64, 4>(kernel, inputs, output),
+            _ => multiply::<i64, 4>(kernel, inputs, output),
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`run`].
+unsafe fn entry_rows(indptr: &Operand<'_>, output: &Operand<'_>) -> Result<()> {
+    // SAFETY: `indptr` is a contiguous vector of `int64`.
+    let rows = Rows(unsafe { vector(indptr) });
+    assert_eq!(rows.entry_count(), output.layout.size());
+    rows.share(size_of::<i64>(), &|some| {
+        for row in some {
+            for entry in rows.entries(row) {
+                // SAFETY: the output has a place for each entry, and no other task has this row.
+                unsafe { output.first().cast::<i64>().add(entry).write(row as i64) };
+            }
+        }
+    })
+}
+
+/// `WIDEST` is the most columns whose sums stay in registers: a power of two, up to 64.
+///
+/// # Safety
+///
+/// As for [`run`], with elements of `T`.
+unsafe fn multiply<T: Term, const WIDEST: usize>(
+    kernel: Sparse,
+    inputs: &[Operand<'_>],
+    output: &Operand<'_>,
+) -> Result<()> {
+    // SAFETY: both kernels have a dense matrix and two contiguous vectors of `int64` here.
+    let (right, indices, rows) = unsafe {
+        (Dense::<T>::of(&inputs[1]), vector::<i64>(&inputs[2]), Rows(vector(&inputs[3])))
+    };
+    let entry_work = LOOK_UP + right.width * size_of::<T>();
+    if kernel == Sparse::Sample {
+        // SAFETY: the first input is a dense matrix too.
+        let left = unsafe { Dense::<T>::of(&inputs[0]) };
+        return rows.share(entry_work, &|some| {
+            let results = output.first().cast::<T>();
+            vectorized!(move simd => for row in some {
+                for entry in rows.entries(row) {
+                    let sum = dot(simd, left.row(row), right.row(indices[entry] as usize));
+                    // SAFETY: the output is as long as `indices`, and no other task has this row.
+                    unsafe { results.add(entry).write(sum) };
+                }
+            });
+        });
+    }
+    // SAFETY: the first input is a contiguous vector.
+    let values = unsafe { vector::<T>(&inputs[0]) };
+    rows.share(entry_work, &|some| {
+        let results = output.first().cast::<T>();
+        vectorized!(move simd => for row in some {
+            let entries = rows.entries(row);
+            let terms = Terms { values: &values[entries.clone()], indices: &indices[entries], right };
+            // SAFETY: the output has this row, as wide as `right`, and no other task has it.
+            unsafe { terms.sum_into::<WIDEST>(simd, results.add(row * right.width)) };
+        });
+    })
+}
+
+/// # Safety
+///
+/// The operand must be a contiguous vector of `T` that is valid for `'a`.
+unsafe fn vector<'a, T>(operand: &Operand<'a>) -> &'a [T] {
+    match operand.layout.size() {
+        0 => &[],
+        // SAFETY: the caller vouches for the elements.
+        length => unsafe { std::slice::from_raw_parts(operand.first().cast(), length) },
+    }
+}
+
+/// Where each row's entries start, and after that where the last one's end.
+#[derive(Clone, Copy)]
+struct Rows<'a>(&'a [i64]);
+
+impl Rows<'_> {
+    #[inline(always)]
+    fn entries(self, row: usize) -> Range<usize> {
+        self.0[row] as usize..self.0[row + 1] as usize
+    }
+
+    fn entry_count(self) -> usize {
+        self.0[self.0.len() - 1] as usize
+    }
+
+    /// Shares the rows among threads by their entries. Each row counts as one entry more.
+    fn share(self, entry_work: usize, task: &(dyn Fn(Range<usize>) + Sync)) -> Result<()> {
+        let count = self.0.len() - 1;
+        let first_row_from = |step: usize| {
+            let (mut low, mut high) = (0, count);
+            while low < high {
+                let middle = low.midpoint(high);
+                if self.0[middle] as usize + middle < step {
+                    low = middle + 1
+                } else {
+                    high = middle
+                }
+            }
+            low
+        };
+        let steps = self.entry_count() + count;
+        work::share(steps, steps.saturating_mul(entry_work), &|part| {
+            task(first_row_from(part.start)..first_row_from(part.end));
+            Ok(())
+        })
+    }
+}
+
+/// A matrix whose rows are contiguous.
+#[derive(Clone, Copy)]
+struct Dense<'a, T> {
+    first: *const T,
+    height: usize,
+    width: usize,
+    pitch: isize,
+    elements: PhantomData<&'a T>,
+}
+
+// SAFETY: it only reads its elements, as a shared slice does.
+unsafe impl<T: Sync> Sync for Dense<'_, T> {}
+
+impl<'a, T> Dense<'a, T> {
+    /// # Safety
+    ///
+    /// The operand must be such a matrix of `T`, or a vector, and be valid for `'a`.
+    unsafe fn of(operand: &Operand<'a>) -> Self {
+        let (shape, pitch) = (operand.layout.shape(), operand.layout.strides()[0]);
+        let (height, width) = (shape[0], shape.get(1).copied().unwrap_or(1));
+        let (first, pitch) = match width {
+            0 => (std::ptr::dangling(), 0),
+            _ => (operand.first().cast_const().cast(), pitch),
+        };
+        Self { first, height, width, pitch, elements: PhantomData }
+    }
+
+    #[inline(always)]
+    fn row(self, row: usize) -> &'a [T] {
+        assert!(row < self.height, "a sparse matrix has a column out of range");
+        // SAFETY: the matrix has this row.
+        unsafe {
+            std::slice::from_raw_parts(self.first.offset(row as isize * self.pitch), self.width)
+        }
+    }
+}
+
+/// One row of a product: the rows of `right` at `indices`, each times its value.
+#[derive(Clone, Copy)]
+struct Terms<'a, T> {
+    values: &'a [T],
+    indices: &'a [i64],
+    right: Dense<'a, T>,
+}
+
+impl<T: Term> Terms<'_, T> {
+    /// The last block of columns reaches back into the one before it, so that few are needed.
+    ///
+    /// # Safety
+    ///
+    /// `results` must be writable for the width of `right`.
+    #[inline(always)]
+    unsafe fn sum_into<const WIDEST: usize>(self, simd: impl Simd, results: *mut T) {
+        let (width, mut done) = (self.right.width, 0);
+        while done < width {
+            let covering = (width - done).next_power_of_two().min(WIDEST);
+            let block = if covering > width { covering / 2 } else { covering };
+            let start = done.min(width - block);
+            // SAFETY: the block lies within the width.
+            unsafe {
+                match block {
+                    64 if WIDEST >= 64 => self.block_into::<64>(simd, start, results),
+                    32 if WIDEST >= 32 => self.block_into::<32>(simd, start, results),
+                    16 if WIDEST >= 16 => self.block_into::<16>(simd, start, results),
+                    8 if WIDEST >= 8 => self.block_into::<8>(simd, start, results),
+                    4 => self.block_into::<4>(simd, start, results),
+                    2 => self.block_into::<2>(simd, start, results),
+                    _ => self.block_into::<1>(simd, start, results),
+                }
+            }
+            done = start + block;
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::sum_into`], and the `N` columns from `start` must lie within the width.
+    #[inline(always)]
+    unsafe fn block_into<const N: usize>(self, simd: impl Simd, start: usize, results: *mut T) {
+        let mut first = 0;
+        loop {
+            let (run, mut sums) = (first..self.values.len().min(first + RUN), [T::default(); N]);
+            for (&value, &index) in self.values[run.clone()].iter().zip(&self.indices[run.clone()])
+            {
+                // SAFETY: the row has these columns.
+                let block =
+                    unsafe { self.right.row(index as usize).get_unchecked(start..start + N) };
+                for (sum, &element) in sums.iter_mut().zip(block) {
+                    *sum = sum.plus_product(simd, value, element);
+                }
+            }
+            // SAFETY: the results have these columns, and the first run has written to them.
+            unsafe {
+                let totals = results.add(start).cast::<[T; N]>();
+                if first > 0 {
+                    for (sum, &total) in sums.iter_mut().zip(&*totals) {
+                        *sum = total.plus(*sum);
+                    }
+                }
+                totals.write(sums);
+            }
+            if run.end == self.values.len() {
+                return;
+            }
+            first = run.end;
+        }
+    }
+}
+
+#[inline(always)]
+fn dot<T: Term>(simd: impl Simd, left: &[T], right: &[T]) -> T {
+    let ((left, left_rest), (right, right_rest)) =
+        (left.as_chunks::<CHAINS>(), right.as_chunks::<CHAINS>());
+    let mut total = T::default();
+    for (left, right) in left.chunks(RUN).zip(right.chunks(RUN)) {
+        let mut sums = [T::default(); CHAINS];
+        for (left, right) in left.iter().zip(right) {
+            for lane in 0..CHAINS {
+                sums[lane] = sums[lane].plus_product(simd, left[lane], right[lane]);
+            }
+        }
+        total = sums.into_iter().fold(total, T::plus);
+    }
+    for (&a, &b) in left_rest.iter().zip(right_rest) {
+        total = total.plus_product(simd, a, b);
+    }
+    total
+}
