@@ -13,6 +13,7 @@ mod map;
 mod math;
 mod matmul;
 mod memory;
+mod native;
 mod operand;
 mod pipeline;
 mod pool;

@@ -23,6 +23,9 @@ const TINY: usize = 256;
 /// A tile of fewer elements costs more to set up than to run.
 const SMALL_TILE: usize = 128;
 
+/// Enough elements to repay the call of a fused loop.
+const FUSED_TILE: usize = 8 << 10;
+
 /// A tile that is transposed fits the L2 cache, so that its runs are long on both sides.
 const TRANSPOSED_BYTES: usize = 64 << 10;
 const TRANSPOSED_ROWS: usize = 128;
@@ -115,7 +118,8 @@ unsafe fn map_by_tiles(expr: &Expr, inputs: &[Operand<'_>], output: &Operand<'_>
     let program = Program::new(expr, &space.sources(target, &tiling), tiling.tile, sink);
     // Tiles that skip an axis must stay small, to find their cache lines again on the next pass.
     if program.is_unbuffered() && crosswise.is_none() && tiling.rows <= Some(1) {
-        let len = (GRAIN / 2 / cost).max(tiling.tile.len());
+        let least = if program.is_fused() { FUSED_TILE } else { tiling.tile.len() };
+        let len = (GRAIN / 2 / cost).max(least);
         (tiling, streams) =
             (Tiling::new(space, tiling.rows, tiling.cols, len, len), Streams::default());
     }

@@ -6,8 +6,8 @@ use arrax_base::Result;
 use smallvec::SmallVec;
 
 use super::{
-    Backlog, Plane, Program, Streams, Tile, copy,
-    program::{Action, Place, Value},
+    Plane, Program, Streams, Tile, copy,
+    program::{Action, Fused, Place, Value},
 };
 use crate::{isa::vectorized, memory::Scratch};
 
@@ -74,7 +74,6 @@ impl<'a> Frame<'a> {
                 streams.fetch(sources, tile.len() + number * share, share);
             }
             let (part, [a, b, c]) = (step.span.part_of(tile), &step.reads);
-            Backlog::advance(part.len());
             let is_flat = |value: &Value| value.pitch.is_flat(part.cols);
             let one_run = part.rows == 1 || [a, b, c, &step.writes].into_iter().all(is_flat);
             let Tile { rows, cols } = if one_run { Tile::row(part.len()) } else { part };
@@ -104,6 +103,12 @@ impl<'a> Frame<'a> {
                     }
                 }
             }
+        }
+        if let Some(Fused { compiled, operands, folds }) = &program.fused {
+            let is_flat = !folds && operands.iter().all(|value| value.pitch.is_flat(tile.cols));
+            let tile = if is_flat { Tile::row(tile.len()) } else { tile };
+            // SAFETY: lowering gave each operand its form, and the steps have packed those in need.
+            unsafe { compiled.run(operands.iter().map(locate), tile) };
         }
         locate(&program.result)
     }

@@ -25,7 +25,7 @@ pub(crate) use lanes::Lanes;
 pub(crate) use plane::{Pitch, Plane, Tile};
 pub(crate) use program::{Program, Sink, Source, elements_in};
 pub(crate) use space::Space;
-pub(crate) use stream::{Backlog, Streams};
+pub(crate) use stream::Streams;
 pub(crate) use walk::{Tiling, Walk, even_step};
 
 /// The size of each buffer of a program, such that a few of them fit the L1 cache together.

@@ -1,7 +1,5 @@
 //! Operands that are too large for the caches.
 
-use std::{cell::RefCell, ops::Range};
-
 use super::{CACHE_LINE, Space};
 use crate::memory::prefetch;
 
@@ -64,44 +62,5 @@ impl Streams {
                 prefetch(start.wrapping_add(line * CACHE_LINE));
             }
         }
-    }
-}
-
-/// Memory that this thread will need for its next block of a pipeline. Each step of the present
-/// block fetches a little of it, so that memory is not idle while the block is in cache.
-pub(crate) struct Backlog(());
-
-thread_local!(static BACKLOG: RefCell<Vec<Range<*const u8>>> = const { RefCell::new(Vec::new()) });
-
-impl Backlog {
-    /// About as many lines as a core can have on their way at once.
-    const LINES_PER_STEP: usize = 24;
-
-    /// The backlog lasts until the result is dropped.
-    pub(crate) fn set(ranges: impl Iterator<Item = Range<*const u8>>) -> Self {
-        BACKLOG.with_borrow_mut(|backlog| backlog.extend(ranges));
-        Self(())
-    }
-
-    /// Fetches the share of a step over `len` elements.
-    #[inline]
-    pub(super) fn advance(len: usize) {
-        const LEAST_STEP: usize = 256;
-        if len < LEAST_STEP {
-            return;
-        }
-        BACKLOG.with_borrow_mut(|backlog| {
-            let Some(range) = backlog.last_mut() else { return };
-            (0..Self::LINES_PER_STEP)
-                .for_each(|line| prefetch(range.start.wrapping_add(line * CACHE_LINE)));
-            range.start = range.start.wrapping_add(Self::LINES_PER_STEP * CACHE_LINE);
-            backlog.pop_if(|range| range.start >= range.end);
-        });
-    }
-}
-
-impl Drop for Backlog {
-    fn drop(&mut self) {
-        BACKLOG.with_borrow_mut(Vec::clear);
     }
 }

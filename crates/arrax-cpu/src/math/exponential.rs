@@ -9,7 +9,7 @@ use super::{
 
 /// `ln(2)` as a part whose product with any exponent is exact, and the rest.
 #[inline(always)]
-pub(super) fn ln_2_parts<T: Float>() -> (T, T) {
+pub(crate) fn ln_2_parts<T: Float>() -> (T, T) {
     (T::pick(0.69314575, 0.6931471805601177), T::pick(1.4286068e-6, -1.7239444525614835e-13))
 }
 
@@ -20,25 +20,27 @@ pub(super) fn reduce<T: Float>(simd: impl Simd, x: T) -> (Whole<T>, T) {
     (n, simd.mul_add(n.value(), -low, simd.mul_add(n.value(), -high, x)))
 }
 
+/// The coefficients of [`curvature`], for each type.
+pub(crate) const CURVATURE: ([f64; 5], [f64; 10]) = (
+    [0.49999994, 0.16666546, 0.04166842, 0.008366246, 0.0013805905],
+    [
+        0.5000000000000004,
+        0.16666666666666516,
+        0.041666666666584244,
+        0.008333333333451863,
+        0.0013888888929495698,
+        0.00019841269560590927,
+        2.4801507427936124e-5,
+        2.7557564606171893e-6,
+        2.7625280631658086e-7,
+        2.5000282847903465e-8,
+    ],
+);
+
 /// `(e^r - 1 - r) / r^2`.
 #[inline(always)]
 pub(super) fn curvature<T: Float>(simd: impl Simd, r: T) -> T {
-    simd.polynomial(
-        r,
-        [0.49999994, 0.16666546, 0.04166842, 0.008366246, 0.0013805905],
-        [
-            0.5000000000000004,
-            0.16666666666666516,
-            0.041666666666584244,
-            0.008333333333451863,
-            0.0013888888929495698,
-            0.00019841269560590927,
-            2.4801507427936124e-5,
-            2.7557564606171893e-6,
-            2.7625280631658086e-7,
-            2.5000282847903465e-8,
-        ],
-    )
+    simd.polynomial(r, CURVATURE.0, CURVATURE.1)
 }
 
 #[inline(always)]
@@ -48,7 +50,7 @@ pub(super) fn exp_reduced<T: Float>(simd: impl Simd, r: T) -> T {
 
 /// A size of argument past which `exp` is zero or infinite.
 #[inline(always)]
-pub(super) fn saturation<T: Float>() -> T {
+pub(crate) fn saturation<T: Float>() -> T {
     T::pick(110.0, 750.0)
 }
 

@@ -44,25 +44,30 @@ pub(crate) fn cosh<T: Float>(simd: impl Simd, x: T) -> T {
     half + T::of(0.25) / half
 }
 
+/// A size of argument past which `tanh` is 1.
+pub(crate) const TANH_SATURATION: f64 = 20.0;
+
+/// `(tanh(r) - r) / r^3` in powers of `r^2`, for each type.
+pub(crate) const TANH_SERIES: ([f64; 3], [f64; 6]) = (
+    [-0.33333322, 0.13331142, -0.05271521],
+    [
+        -0.3333333333333248,
+        0.13333333332782218,
+        -0.05396825277940455,
+        0.021869370522233166,
+        -0.008857302378826799,
+        0.003444759386195543,
+    ],
+);
+
 /// Within 2.6 ULP, and never past 1.
 #[inline(always)]
 pub(crate) fn tanh<T: Float>(simd: impl Simd, x: T) -> T {
     // The addition formula, on `r` and `n * ln(2) / 2`, whose `tanh` is `(2^n - 1) / (2^n + 1)`.
-    let size = at_most(x.abs(), T::of(20.0));
+    let size = at_most(x.abs(), T::of(TANH_SATURATION));
     let n = simd.round_product(size, T::of(2.0) * T::LOG2_E());
     let r = simd.mul_add(n.value(), T::of(-0.5) * T::LN_2(), size);
-    let series = simd.polynomial(
-        r * r,
-        [-0.33333322, 0.13331142, -0.05271521],
-        [
-            -0.3333333333333248,
-            0.13333333332782218,
-            -0.05396825277940455,
-            0.021869370522233166,
-            -0.008857302378826799,
-            0.003444759386195543,
-        ],
-    );
+    let series = simd.polynomial(r * r, TANH_SERIES.0, TANH_SERIES.1);
     let tanh_r = simd.mul_add(r * (r * r), series, r);
     let (below, above) = (n.exp2() - T::one(), n.exp2() + T::one());
     flip_sign(simd.mul_add(above, tanh_r, below) / simd.mul_add(below, tanh_r, above), x)

@@ -39,42 +39,38 @@ pub(super) fn or_special<T: Float>(found: T, x: T) -> T {
     if x > T::zero() { positive } else { not_positive }
 }
 
+/// The two series of [`log_reduced`].
+pub(crate) const LOG_SERIES: ([f64; 8], [f64; 7]) = (
+    [
+        -0.4999999,
+        0.33333945,
+        -0.25001776,
+        0.19962238,
+        -0.16570309,
+        0.14916371,
+        -0.14307784,
+        0.08738837,
+    ],
+    [
+        0.6666666666666734,
+        0.39999999999416547,
+        0.2857142874206337,
+        0.22222198600314785,
+        0.18183563146477452,
+        0.15314076200620994,
+        0.14795729572224092,
+    ],
+);
+
 #[inline(always)]
 fn log_reduced<T: Float>(simd: impl Simd, m: T) -> T {
     let f = m - T::one();
     if T::SINGLE {
-        return simd.mul_add(
-            simd.horner(
-                f,
-                [
-                    -0.4999999,
-                    0.33333945,
-                    -0.25001776,
-                    0.19962238,
-                    -0.16570309,
-                    0.14916371,
-                    -0.14307784,
-                    0.08738837,
-                ],
-            ),
-            f * f,
-            f,
-        );
+        return simd.mul_add(simd.horner(f, LOG_SERIES.0), f * f, f);
     }
     // A series in `f` would be too long. The result is `2 * atanh(s)`, and `2 * s = f - s * f`.
     let s = f / (m + T::one());
-    let series = simd.horner(
-        s * s,
-        [
-            0.6666666666666734,
-            0.39999999999416547,
-            0.2857142874206337,
-            0.22222198600314785,
-            0.18183563146477452,
-            0.15314076200620994,
-            0.14795729572224092,
-        ],
-    );
+    let series = simd.horner(s * s, LOG_SERIES.1);
     simd.mul_add(s, simd.mul_add(series, s * s, -f), f)
 }
 

@@ -53,7 +53,15 @@ pub(super) unsafe fn reduce_by_tiles(
     let form = Form::choose(space, target, dtype, reducer);
     let mut tiling = form.buffered_tiles(space, spec.terms);
     let sink = if form.joins_rows { Sink::Run } else { Sink::Rows };
-    let terms = Program::new(spec.terms, &space.sources(target, &tiling), tiling.tile, sink);
+    let sources = space.sources(target, &tiling);
+    let folding = match spec.reduction {
+        Reduction::Fold(function) if !form.joins_rows => {
+            Program::folding(spec.terms, &sources, tiling.tile, (function, form.direction))
+        }
+        _ => None,
+    };
+    let terms_fold = folding.is_some();
+    let terms = folding.unwrap_or_else(|| Program::new(spec.terms, &sources, tiling.tile, sink));
     if terms.is_unbuffered() {
         let tile_len = (len / MAX_PARTS).clamp(GRAIN / cost, 16 * GRAIN / cost);
         tiling = form.unbuffered_tiles(space, tiling.tile, tile_len);
@@ -81,6 +89,7 @@ pub(super) unsafe fn reduce_by_tiles(
         groups: Walk::new(space, tiling, kept),
         tiles: Walk::new(space, tiling, space.axes().filter(|axis| !is_kept(axis))),
         terms: &terms,
+        terms_fold,
         finish: &finish,
     };
     // SAFETY: the plan was made for the caller's operands.
@@ -119,6 +128,8 @@ struct Plan<'a> {
     /// The tiles of one group.
     tiles: Walk<'a>,
     terms: &'a Program,
+    /// Whether that program folds its terms too.
+    terms_fold: bool,
     finish: &'a Program,
 }
 
@@ -196,8 +207,10 @@ impl Plan<'_> {
         unsafe {
             self.tiles.visit_within(starts, group, tiles, &mut |at, tile| {
                 let partial = cascade.vacancy();
-                let (plane, tile) = (terms.evaluate(at, tile), self.form.joined(tile));
-                self.reducer.tile(plane, tile, self.form.direction, partial);
+                let (plane, tile) = (terms.write(at, partial.start, tile), self.form.joined(tile));
+                if !self.terms_fold {
+                    self.reducer.tile(plane, tile, self.form.direction, partial);
+                }
                 if let Some(step) = self.position_step {
                     search::place(partial, lanes, at[self.target + 1].addr() as i64, step as i64);
                 }

@@ -1,7 +1,7 @@
 //! Fusion: a function is recorded once for each layout of its arguments, and replayed as a plan.
 //!
-//! The recorder collects kernels, the optimiser fuses them, and a [`Plan`] runs them. Kernels are
-//! precompiled loops, so nothing is compiled here. A front whose functions are slow to run, as
+//! The recorder collects kernels, the optimiser fuses them, and a [`Plan`] runs them. No compiler is
+//! called, so there is no pause. A front whose functions are slow to run, as
 //! Python's are, first [traces](trace) one into a list of operator calls that serves every size.
 
 mod cache;

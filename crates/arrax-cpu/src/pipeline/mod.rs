@@ -1,5 +1,7 @@
 //! Takes blocks of rows through all the stages of a pipeline while they are in cache.
 
+mod rows;
+
 use std::sync::OnceLock;
 
 use arrax_base::{
@@ -8,9 +10,9 @@ use arrax_base::{
 };
 use smallvec::SmallVec;
 
+use self::rows::RowRoutine;
 use crate::{
     Operand,
-    driver::Backlog,
     memory::{CACHE_LINE, Scratch},
     pool,
 };
@@ -25,8 +27,12 @@ pub(crate) unsafe fn pipeline(
     inputs: &[Operand<'_>],
     outputs: &[Operand<'_>],
 ) -> Result<()> {
+    if let Some(routine) = RowRoutine::new(pipeline) {
+        // SAFETY: the contract is the same.
+        return unsafe { routine.run(inputs, outputs) };
+    }
     let row_len = pipeline.stages.iter().map(|stage| space(stage).iter().skip(1).product()).max();
-    let arrays = (streams(pipeline, 1).len() + pipeline.locals.len()).clamp(3, 6);
+    let arrays = (inputs.len() + outputs.len() + pipeline.locals.len()).clamp(3, 6);
     let block_len = (BLOCK_ELEMENTS / arrays).next_multiple_of(1024);
     let block_rows = (block_len / row_len.unwrap_or(1_usize).max(1)).clamp(1, pipeline.rows);
     let shapes = [block_rows, pipeline.rows % block_rows];
@@ -42,7 +48,6 @@ pub(crate) unsafe fn pipeline(
     };
     let local_starts: Vec<_> = pipeline.locals.iter().map(&mut reserve).collect();
 
-    let streams = streams(pipeline, block_rows);
     let blocks = pipeline.rows.div_ceil(block_rows);
     let (tasks, failure) = (blocks.min(MAX_TASKS), OnceLock::new());
     let run_task = |task: usize| {
@@ -61,13 +66,6 @@ pub(crate) unsafe fn pipeline(
                     }
                 }
             };
-            let next_rows = |(place, bytes): &(&Place, usize)| {
-                let start = address(place)
-                    .wrapping_add(place.layout.offset() * place.dtype.size() + bytes)
-                    .cast_const();
-                start..start.wrapping_add(*bytes)
-            };
-            let _backlog = Backlog::set(streams.iter().rev().map(next_rows));
             for block in if first_row + block_rows <= pipeline.rows { &whole } else { &last } {
                 // SAFETY: these rows are this task's alone, and the scratch holds a block of each local.
                 unsafe { block.run(&address) }?;
@@ -77,23 +75,6 @@ pub(crate) unsafe fn pipeline(
     };
     pool::for_each(tasks, &|task| _ = run_task(task).map_err(|error| failure.set(error)));
     failure.into_inner().map_or(Ok(()), Err)
-}
-
-/// One place in each input and output whose rows follow one another, with the bytes of a block.
-fn streams(pipeline: &Pipeline, block_rows: usize) -> Vec<(&Place, usize)> {
-    let mut streams = Vec::<(&Place, usize)>::new();
-    for place in pipeline.stages.iter().flat_map(|stage| stage.inputs.iter().chain([&stage.output]))
-    {
-        let is_new = !matches!(place.home, Home::Local(_))
-            && streams.iter().all(|(known, _)| known.home != place.home);
-        if is_new && place.layout.is_contiguous() {
-            streams.push((
-                place,
-                place.layout.size() / pipeline.rows * block_rows * place.dtype.size(),
-            ));
-        }
-    }
-    streams
 }
 
 /// The shape that a stage evaluates its expression over.

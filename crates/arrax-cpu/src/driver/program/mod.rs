@@ -1,16 +1,22 @@
 //! Lowers an expression to calls of precompiled loops over one tile.
 
+mod fused;
+
 use arrax_base::{
     DType,
-    kernel::{Expr, Node, NodeId, Op},
+    kernel::{Binary, Expr, Node, NodeId, Op},
 };
 use smallvec::SmallVec;
 
+pub(super) use self::fused::Fused;
 use super::{
     CACHE_LINE, Pitch, Tile,
     chain::{self, Chain, Link},
 };
-use crate::loops::{self, BinaryLoop, Pairing, SelectLoop, UnaryLoop};
+use crate::{
+    loops::{self, BinaryLoop, Pairing, SelectLoop, UnaryLoop},
+    reduce::Direction,
+};
 
 /// Rows shorter than this are packed into one run, since a call for each would cost more.
 const SHORT_ROW: usize = 48;
@@ -139,6 +145,8 @@ pub(super) struct Step {
 pub(crate) struct Program {
     pub(super) steps: SmallVec<[Step; 4]>,
     pub(super) chains: Vec<Chain>,
+    /// Machine code for the whole expression, which runs after steps that only pack.
+    pub(super) fused: Option<Fused>,
     pub(super) constants: SmallVec<[u128; 2]>,
     pub(super) scratch_bytes: usize,
     pub(super) memos: usize,
@@ -150,18 +158,42 @@ impl Program {
     /// counter for each index node.
     #[inline]
     pub(crate) fn new(expr: &Expr, sources: &[Source], tile: Tile, sink: Sink) -> Self {
-        let mut program = Self {
+        Self::fused(expr, sources, tile, sink, None).unwrap_or_else(|| {
+            let mut program = Self::empty();
+            Lowering::new(&mut program, expr, sources, tile).run(sink);
+            chain::join_steps(&mut program);
+            program
+        })
+    }
+
+    /// A program that writes the fold of each lane to its target, if that can be one loop.
+    pub(crate) fn folding(
+        expr: &Expr,
+        sources: &[Source],
+        tile: Tile,
+        (function, direction): (Binary, Direction),
+    ) -> Option<Self> {
+        let lanes = Pitch::row(expr.dtype().size() as isize);
+        let pitch = if direction == Direction::Along { lanes.transposed() } else { lanes };
+        Self::fused(expr, sources, tile, Sink::Target(pitch), Some((function, direction)))
+    }
+
+    #[inline]
+    fn empty() -> Self {
+        Self {
             steps: SmallVec::new(),
             chains: Vec::new(),
+            fused: None,
             constants: SmallVec::new(),
             scratch_bytes: 0,
             memos: 0,
             result: Value { place: Place::Target, pitch: Pitch::default() },
-        };
-        let (buffers, values) = (SmallVec::new(), SmallVec::new());
-        Lowering { program: &mut program, expr, sources, tile, buffers, values }.run(sink);
-        chain::join_steps(&mut program);
-        program
+        }
+    }
+
+    /// Whether the expression is one loop of machine code.
+    pub(crate) fn is_fused(&self) -> bool {
+        self.fused.is_some()
     }
 
     /// Whether the program has no buffers, and so runs on tiles of any size.
@@ -199,7 +231,12 @@ struct Lowering<'a> {
     values: SmallVec<[Value; 12]>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    #[inline]
+    fn new(program: &'a mut Program, expr: &'a Expr, sources: &'a [Source], tile: Tile) -> Self {
+        Self { program, expr, sources, tile, buffers: SmallVec::new(), values: SmallVec::new() }
+    }
+
     fn run(&mut self, sink: Sink) {
         let nodes = self.expr.nodes();
         let mut last_readers = SmallVec::<[usize; 16]>::from_elem(0, nodes.len());

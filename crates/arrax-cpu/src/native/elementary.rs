@@ -1,0 +1,99 @@
+//! The commonest functions of [`crate::math`] as instructions, step for step.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use super::graph::{Function, Lanes};
+use crate::math::{
+    Float,
+    exponential::{CURVATURE, ln_2_parts, saturation},
+    hyperbolic::{TANH_SATURATION, TANH_SERIES},
+    logarithm::LOG_SERIES,
+};
+
+pub(super) fn exp(x: Lanes<'_>) -> Lanes<'_> {
+    let limit = x.pick(saturation::<f32>().into(), saturation::<f64>());
+    let x = at_most(x.number(-limit).apply(Function::Greater, [x]), limit);
+    let (single, double) = (ln_2_parts::<f32>(), ln_2_parts::<f64>());
+    let (high, low) = x.pick((single.0.into(), single.1.into()), double);
+    let n = round_product(x, LOG2_E);
+    let r = value(n).mul_add(x.number(-low), value(n).mul_add(x.number(-high), x));
+    let (one, half) = (x.number(1.0), round_product(value(n), 0.5));
+    polynomial(r, &CURVATURE).mul_add(r, one).mul_add(r, one)
+        * exp2(half)
+        * exp2(n - half + rounder(x))
+}
+
+pub(super) fn sigmoid(x: Lanes<'_>) -> Lanes<'_> {
+    let small = exp(x.apply(Function::Or, [x.number(-0.0)]));
+    x.number(0.0).less(x).select(x.number(1.0), small) / (small + 1.0)
+}
+
+pub(super) fn tanh(x: Lanes<'_>) -> Lanes<'_> {
+    let size = at_most(x.abs(), TANH_SATURATION);
+    let n = round_product(size, 2.0 * LOG2_E);
+    let r = value(n).mul_add(x.number(-0.5 * LN_2), size);
+    let tanh_r = (r * (r * r)).mul_add(polynomial(r * r, &TANH_SERIES), r);
+    let (below, above) = (exp2(n) - 1.0, exp2(n) + 1.0);
+    let sign = x.apply(Function::And, [x.number(-0.0)]);
+    (above.mul_add(tanh_r, below) / below.mul_add(tanh_r, above)).apply(Function::Xor, [sign])
+}
+
+pub(super) fn log(x: Lanes<'_>) -> Lanes<'_> {
+    let (fraction, least) = (fraction_bits(x), x.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
+    let is_subnormal = x.less(x.number(least));
+    let normal = x * is_subnormal.select(x.number((1_u64 << fraction) as f64), x.number(1.0));
+    // The exponent is found with its bias, since there is no signed shift of 64 bits.
+    let offset = x.number(1.0).apply(Function::SubtractBits, [x.number(FRAC_1_SQRT_2)]);
+    let biased =
+        normal.apply(Function::AddBits, [offset]).apply(Function::ShiftRight(fraction), []);
+    let power = biased.apply(Function::ShiftLeft(fraction), []);
+    let m = normal.apply(Function::SubtractBits, [power]).apply(Function::AddBits, [x.number(1.0)]);
+    let e = biased.apply(Function::AddBits, [x.number(rounder(x))])
+        - (rounder(x) + x.pick(127.0, 1023.0));
+    let e = e - is_subnormal.apply(Function::And, [x.number(fraction.into())]);
+
+    let f = m - 1.0;
+    let single = || polynomial(f, &LOG_SERIES).mul_add(f * f, f);
+    let double = || {
+        let s = f / (m + 1.0);
+        s.mul_add(polynomial(s * s, &LOG_SERIES).mul_add(s * s, -f), f)
+    };
+    let found = e.mul_add(x.number(LN_2), if x.pick(true, false) { single() } else { double() });
+    let equals = |number| x.apply(Function::EQUAL, [x.number(number)]);
+    let not_positive = equals(0.0).select(x.number(f64::NEG_INFINITY), x.number(f64::NAN));
+    x.number(0.0).less(x).select(equals(f64::INFINITY).select(x, found), not_positive)
+}
+
+fn polynomial<'g, const M: usize, const N: usize>(
+    x: Lanes<'g>,
+    (single, double): &([f64; M], [f64; N]),
+) -> Lanes<'g> {
+    let coefficients = x.pick(&single[..], &double[..]).iter().rev().map(|&term| x.number(term));
+    coefficients.reduce(|sum, term| sum.mul_add(x, term)).unwrap_or(x)
+}
+
+fn at_most(x: Lanes<'_>, limit: f64) -> Lanes<'_> {
+    x.number(limit).apply(Function::Lesser, [x])
+}
+
+fn fraction_bits(x: Lanes<'_>) -> u8 {
+    x.pick(f32::FRACTION_BITS, f64::FRACTION_BITS) as u8
+}
+
+fn rounder(x: Lanes<'_>) -> f64 {
+    x.pick(f32::ROUNDER.into(), f64::ROUNDER)
+}
+
+/// A whole number is held with the rounder added, which leaves it in the low bits.
+fn round_product(x: Lanes<'_>, factor: f64) -> Lanes<'_> {
+    x.mul_add(x.number(factor), x.number(rounder(x)))
+}
+
+fn value(whole: Lanes<'_>) -> Lanes<'_> {
+    whole - rounder(whole)
+}
+
+fn exp2(whole: Lanes<'_>) -> Lanes<'_> {
+    let exponent = whole.apply(Function::ShiftLeft(fraction_bits(whole)), []);
+    exponent.apply(Function::AddBits, [whole.number(1.0)])
+}
