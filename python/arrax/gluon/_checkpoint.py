@@ -1,4 +1,4 @@
-"""The file of `Trainer.save_states`: the states' arrays, and all else as JSON in an array of bytes."""
+"""The file of `Trainer.save_states`: the states' arrays, and all else as bytes of JSON."""
 
 import json
 import numbers

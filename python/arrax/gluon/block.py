@@ -148,7 +148,7 @@ class Block:
         return self
 
     def collect_params(self, select: str | None = None) -> ParameterDict:
-        """Its parameters and its children's, or those whose names start with a match of `select`."""
+        """All parameters in it, or those whose names start with a match of the regex `select`."""
         collected = ParameterDict(self.params.prefix)
         for path, block in self._walk():
             for key, parameter in block._own_parameters().items():

@@ -235,8 +235,8 @@ SigmoidBCELoss = SigmoidBinaryCrossEntropyLoss
 SoftmaxCELoss = SoftmaxCrossEntropyLoss
 
 
-class KLDivLoss(_Elementwise):
-    """The Kullback-Leibler divergence from labels to predictions, over the number of classes.
+class KLDivLoss(Loss):
+    """The Kullback-Leibler divergence from labels to predictions, summed over each example.
 
     Predictions are logarithms of probabilities, or without `from_logits` scores along `axis`.
     """
@@ -252,9 +252,16 @@ class KLDivLoss(_Elementwise):
         super().__init__(weight, batch_axis, **kwargs)
         self._from_logits, self._axis = from_logits, axis
 
-    def _of(self, pred: ndarray, label: ndarray) -> ndarray:
+    def hybrid_forward(
+        self, F: Any, pred: ndarray, label: ArrayLike, sample_weight: ArrayLike = None
+    ) -> ndarray:
         logs = pred if self._from_logits else npx.log_softmax(pred, self._axis)
-        return npx.xlogy(label, label) - label * logs
+        loss = self._weighted(_divergence(_like(label, logs), logs), sample_weight)
+        return loss.sum(self._other_axes(loss))
+
+
+def _divergence(label: ndarray, logs: ndarray) -> ndarray:
+    return npx.xlogy(label, label) - label * logs
 
 
 class TripletLoss(_WithMargin):
@@ -362,7 +369,7 @@ class SDMLLoss(Loss):
         logs = npx.log_softmax(-np.square(x1[:, None] - x2).sum(-1))
         own = np.eye(size, dtype=logs.dtype, device=logs.device)
         labels = own * (1 - smoothing) + (1 - own) * (smoothing / (size - 1))
-        return self._weighted((npx.xlogy(labels, labels) - labels * logs).sum(-1), None)
+        return self._weighted(_divergence(labels, logs).sum(-1), None)
 
 
 class CTCLoss(Loss):

@@ -62,7 +62,7 @@ class Optimizer:
         self.lr_mult = dict(args_lr_mult)
 
     def set_wd_mult(self, args_wd_mult: Mapping[Hashable, float]) -> None:
-        """As `set_lr_mult`, for decays. Of named arrays only weights and scales decay by default."""
+        """As `set_lr_mult`, for decays. Of named arrays, by default weights and scales decay."""
         exempt = [
             name for name in self.idx2name.values() if not name.endswith(("_weight", "_gamma"))
         ]

@@ -1,0 +1,5 @@
+"""Well-known architectures."""
+
+from arrax.gluon.model_zoo import vision
+
+__all__ = ["vision"]
