@@ -5,6 +5,7 @@
 mod correlate;
 mod driver;
 mod fourier;
+mod image;
 mod index;
 mod isa;
 mod linalg;
@@ -70,6 +71,13 @@ pub unsafe fn run(
         Kernel::Fourier(fourier) => unsafe { fourier::run(fourier, &inputs[0], &outputs[0]) },
         // SAFETY: the contract is the same.
         Kernel::Correlate { lead } => unsafe { correlate::run(lead, inputs, &outputs[0]) },
+
+        // SAFETY: the contract is the same.
+        Kernel::Convolution(spec) => unsafe { image::convolution::run(spec, inputs, &outputs[0]) },
+        // SAFETY: the contract is the same.
+        Kernel::Pooling(spec) => unsafe { image::pooling::run(spec, inputs, &outputs[0]) },
+        // SAFETY: the contract is the same.
+        Kernel::Detection(step) => unsafe { image::detection::run(step, inputs, &outputs[0]) },
 
         // SAFETY: the contract is the same.
         Kernel::Random(distribution, draw) => unsafe {

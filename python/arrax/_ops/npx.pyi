@@ -20,11 +20,15 @@ __all__ = [
     "batch_flatten",
     "batch_norm",
     "boolean_mask",
+    "box_iou",
+    "box_nms",
     "broadcast_like",
+    "convolution",
     "cpu",
     "cpu_pinned",
     "current_context",
     "current_device",
+    "deconvolution",
     "digamma",
     "dropout",
     "embedding",
@@ -49,16 +53,21 @@ __all__ = [
     "logsumexp",
     "masked_log_softmax",
     "masked_softmax",
+    "multibox_detection",
+    "multibox_prior",
+    "multibox_target",
     "nag_mom_update",
     "normalize",
     "num_gpus",
     "one_hot",
     "pick",
+    "pooling",
     "relu",
     "reshape_like",
     "rmsprop_update",
     "rmspropalex_update",
     "rnn",
+    "roi_pooling",
     "scatter_nd",
     "sequence_mask",
     "sgd_mom_update",
@@ -152,11 +161,44 @@ def boolean_mask(data: ArrayLike, index: ArrayLike, axis: int = 0) -> ndarray:
     r"""The layers along an axis for which the vector `index` is not zero.
     """
 
+def box_iou(lhs: ArrayLike, rhs: ArrayLike, format: Literal["corner", "center"] = 'corner') -> ndarray:
+    r"""The intersection over the union of each box of `lhs` with each box of `rhs`.
+
+    The result has the leading axes of `lhs`, and then those of `rhs`.
+    """
+
+def box_nms(data: ArrayLike, overlap_thresh: float = 0.5, valid_thresh: float = 0.0, topk: int = -1, coord_start: int = 2, score_index: int = 1, id_index: int = -1, background_id: int = -1, force_suppress: bool = False, in_format: Literal["corner", "center"] = 'corner', out_format: Literal["corner", "center"] = 'corner') -> ndarray:
+    r"""Non-maximum suppression: the rows that survive, by falling score, and then rows of -1.
+
+    The last two axes of `data` list detections, each with a score at `score_index`, a box from
+    `coord_start` on and, unless `id_index` is negative, a class there. The candidates are the best
+    `topk`, or all, of those that score above `valid_thresh` and are not of the class
+    `background_id`. A candidate is dropped if its intersection over union with a better survivor
+    exceeds `overlap_thresh`, and they are of one class or `force_suppress` is set.
+    """
+
 def broadcast_like(lhs: ArrayLike, rhs: ArrayLike, lhs_axes: int | Sequence[int] | None = None, rhs_axes: int | Sequence[int] | None = None) -> ndarray:
     r"""A read-only view of `lhs` that repeats its axes of extent 1 to the extents of `rhs`.
 
     Each of `lhs_axes` takes the extent of its partner in `rhs_axes`, and the other axes stay as
     they are. With no axes, or empty lists, the result has the shape of `rhs`.
+    """
+
+def convolution(data: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, kernel: int | Sequence[int] | None = None, stride: int | Sequence[int] | None = None, dilate: int | Sequence[int] | None = None, pad: int | Sequence[int] | None = None, num_filter: int | None = None, num_group: int = 1, workspace: int | None = None, no_bias: bool | None = None, cudnn_tune: Literal["off", "limited_workspace", "fastest"] | None = None, cudnn_off: bool = False, layout: Literal["NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"] | None = None) -> ndarray:
+    r"""A convolutional layer: slides each filter over the images, unflipped, and adds its bias.
+
+    `data` has shape `(batch, channels, space..)`, with 1 to 3 axes of space, and `weight` has shape
+    `(num_filter, channels / num_group, kernel..)`. A `layout` that ends in `C` moves the second
+    axis of both, and of the result, to the end. Each of `num_group` groups of filters sees its own
+    share of the channels.
+
+    `stride` is the distance between windows, `dilate` that between a filter's taps, and `pad` the
+    zeros on each side: a number for each axis, or one for all. `kernel`, `num_filter` and `no_bias`
+    follow from the arrays, and are checked if given. `workspace`, `cudnn_tune` and `cudnn_off` are
+    hints, which never change what is computed.
+
+    Wide layers of 3 by 3 in `float32` or less use Winograd's algorithm. Its errors are relative to
+    the neighbouring results, to which an infinity or a NaN spreads.
     """
 
 def cpu(device_id: int = 0) -> Device:
@@ -169,6 +211,15 @@ def cpu_pinned(device_id: int = 0) -> Device:
 
 def current_device() -> Device:
     r"""The device that new arrays go to on this thread, unless another is named.
+    """
+
+def deconvolution(data: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, kernel: int | Sequence[int] | None = None, stride: int | Sequence[int] | None = None, dilate: int | Sequence[int] | None = None, pad: int | Sequence[int] | None = None, adj: int | Sequence[int] | None = None, target_shape: int | Sequence[int] | None = None, num_filter: int | None = None, num_group: int = 1, workspace: int | None = None, no_bias: bool | None = None, cudnn_tune: Literal["off", "limited_workspace", "fastest"] | None = None, cudnn_off: bool = False, layout: Literal["NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"] | None = None) -> ndarray:
+    r"""The transpose of `convolution`: each input adds a scaled filter to the result.
+
+    `weight` has shape `(channels, num_filter / num_group, kernel..)`. Along each axis the result
+    has `(extent - 1) * stride + (kernel - 1) * dilate + 1 - 2 * pad + adj` positions, where `adj`
+    is below `stride`. `target_shape` gives those extents in place of `pad` and `adj`, which it
+    overrides. The other arguments are those of `convolution`.
     """
 
 def digamma(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
@@ -295,6 +346,46 @@ def masked_softmax(data: ArrayLike, mask: ArrayLike, axis: int = -1, temperature
     computed without overflow even where `normalize` does not ask for that.
     """
 
+def multibox_detection(cls_prob: ArrayLike, loc_pred: ArrayLike, anchor: ArrayLike, clip: bool = True, threshold: float = 0.01, background_id: int = 0, nms_threshold: float = 0.5, force_suppress: bool = False, variances: Sequence[float] = [0.1, 0.1, 0.2, 0.2], nms_topk: int = -1) -> ndarray:
+    r"""A detector's output as rows of a class, its probability and a box: shape `(batch, anchors, 6)`.
+
+    `cls_prob` has shape `(batch, classes, anchors)`, and `loc_pred` has the offsets that
+    `multibox_target` asks for. Each anchor takes its likeliest class, counted without
+    `background_id`, and `clip` confines its box to the unit square. Anchors whose probability is
+    below `threshold` come last, as rows of -1.
+
+    If `nms_threshold` is above 0 and at most 1, the others are ordered by probability. Those after
+    the first `nms_topk`, if that is above 0, get class -1. So do those that overlap an earlier
+    survivor by `nms_threshold` or more, if the two are of one class or `force_suppress` is set.
+    """
+
+def multibox_prior(data: ArrayLike, sizes: Sequence[float] = [1.0], ratios: Sequence[float] = [1.0], clip: bool = False, steps: Sequence[float] = [-1.0, -1.0], offsets: Sequence[float] = [0.5, 0.5]) -> ndarray:
+    r"""Anchor boxes around each pixel of images of shape `(batch, channels, height, width)`.
+
+    A pixel has a box for each of `sizes` with the first of `ratios`, and then one for each further
+    ratio of width to height with the first size. Its centre is its row and column plus `offsets`,
+    times `steps`, which unless they are above 0 spread the pixels over the unit square. `clip`
+    confines the boxes to that square. The result has shape `(1, boxes, 4)`.
+    """
+
+def multibox_target(anchor: ArrayLike, label: ArrayLike, cls_pred: ArrayLike, overlap_threshold: float = 0.5, ignore_label: float = -1.0, negative_mining_ratio: float = -1.0, negative_mining_thresh: float = 0.5, minimum_negative_samples: int = 0, variances: Sequence[float] = [0.1, 0.1, 0.2, 0.2]) -> tuple[ndarray, ndarray, ndarray]:
+    r"""What a detector should predict: the offsets of boxes, a mask for those, and classes.
+
+    `anchor` has shape `(1, anchors, 4)` and `cls_pred` has shape `(batch, classes, anchors)`, with
+    the background as class 0. `label` has a row for each object of each image: its class, counted
+    without the background, and its box. The first class of -1 ends an image's rows, and any other
+    that `cls_pred` lacks is an error.
+
+    Objects and anchors are paired greedily by overlap, and each anchor that is left takes the
+    object that it overlaps most, if that is by more than an `overlap_threshold` above 0. Such an
+    anchor gets its object's class plus 1, ones in the mask, and offsets of its centre and of the
+    logarithms of its sides, divided by `variances`. The others get class 0. If
+    `negative_mining_ratio` is above 0, only that many for each anchor with an object do, or
+    `minimum_negative_samples`: those least predicted as background, among the ones whose overlaps
+    are below `negative_mining_thresh`. The rest, and all in an image without objects, get
+    `ignore_label`. The shapes are `(batch, 4 * anchors)`, twice, and `(batch, anchors)`.
+    """
+
 def nag_mom_update(weight: ArrayLike, grad: ArrayLike, mom: ndarray, lr: ArrayLike, momentum: float = 0.0, wd: ArrayLike = 0.0, rescale_grad: ArrayLike = 1.0, clip_gradient: float = -1.0, lazy_update: bool = True, out: ArrayLike | None = None) -> ndarray:
     r"""Nesterov's descent: as `sgd_mom_update`, but the step is what `mom` would next become.
 
@@ -321,6 +412,19 @@ def pick(data: ArrayLike, index: ArrayLike, axis: int | None = -1, mode: Literal
 
     `index` has the shape of the other axes. One that is negative or too large is an error unless
     `mode` says otherwise. `keepdims` leaves the axis in the result, with extent 1.
+    """
+
+def pooling(data: ArrayLike, kernel: int | Sequence[int] | None = None, pool_type: Literal["max", "avg", "sum", "lp"] = 'max', global_pool: bool = False, cudnn_off: bool = False, pooling_convention: Literal["valid", "full", "same"] = 'valid', stride: int | Sequence[int] | None = None, pad: int | Sequence[int] | None = None, p_value: int | None = None, count_include_pad: bool | None = None, layout: Literal["NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"] | None = None) -> ndarray:
+    r"""Combines the elements in each window of `kernel` positions, channel by channel.
+
+    `data`, `layout`, `stride` and `pad` are as for `convolution`(super::convolution), so the
+    stride is 1 unless it is given. With `global_pool` the one window is the whole image, whatever
+    the other arguments say. Padding is never the maximum, and counts towards a mean unless
+    `count_include_pad` is false. `p_value` is the power for `"lp"`. `cudnn_off` is a hint, which
+    never changes what is computed.
+
+    The gradient of a maximum goes to the first element that attains it. A window that lies wholly
+    outside the image has the maximum minus infinity, and otherwise gives 0.
     """
 
 def relu(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
@@ -361,6 +465,15 @@ def rnn(data: ArrayLike, parameters: ArrayLike, state: ArrayLike, state_cell: Ar
     It gives the last layer's outputs, and with `state_outputs` the final states too. Each sequence
     stops at its `sequence_length`, past which its outputs are zero. `p` is the dropout between
     layers. The bounds clip an LSTM's cell, whose NaN becomes the lower one with `lstm_state_clip_nan`.
+    """
+
+def roi_pooling(data: ArrayLike, rois: ArrayLike, pooled_size: int | Sequence[int], spatial_scale: float) -> ndarray:
+    r"""The maxima over a grid of `pooled_size` bins in each region of interest.
+
+    `data` has shape `(batch, channels, height, width)`. Each row of `rois` is the index of an image
+    and then a region's left, top, right and bottom pixel, which are multiplied by `spatial_scale`
+    and rounded. The result has shape `(regions, channels, pooled_size..)`, and is 0 in a bin that
+    lies outside the image. An index out of range is an error. The regions get no gradient.
     """
 
 def scatter_nd(data: ArrayLike, indices: ArrayLike, shape: int | Sequence[int]) -> ndarray:

@@ -5,6 +5,7 @@
 //! element twice, and none overlaps an input, but for the case that [`Kernel::Map`] allows.
 //! Results depend on the operands and the instruction set, never on the number of threads.
 
+mod detection;
 mod expr;
 mod function;
 mod linalg;
@@ -12,7 +13,9 @@ mod pipeline;
 mod random;
 mod sparse;
 mod stored;
+mod window;
 
+pub use detection::Detection;
 pub use expr::{Expr, Node, NodeId, Op};
 pub use function::{Binary, Unary};
 pub use linalg::Linalg;
@@ -20,6 +23,7 @@ pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
 pub use sparse::Sparse;
 pub use stored::{StoredKernel, StoredReduce};
+pub use window::{Convolution, Divisor, Factor, Pool, Pooling, Sliding, Window};
 
 /// One unit of work for a device.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +83,12 @@ pub enum Kernel<'a> {
         /// How far the taps start before the signal, for the first result.
         lead: isize,
     },
+    /// A convolution of images with filters, or one of its gradients.
+    Convolution(Convolution),
+    /// Combines the elements in each window of some images, or finds a gradient of that.
+    Pooling(Pooling),
+    /// A search or a greedy choice among regions of images.
+    Detection(Detection),
     /// Fills the output with random numbers.
     Random(Distribution, Draw),
     /// Orders each lane along `axis`, with NaN as the greatest value.

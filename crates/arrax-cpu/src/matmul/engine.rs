@@ -96,14 +96,14 @@ pub(super) trait Vectors: Copy + Sync + 'static {
 
 /// Reads a vector, whose lanes must be initialised.
 #[inline(always)]
-pub(super) unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, from: *const V::Element) -> V {
+pub(crate) unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, from: *const V::Element) -> V {
     // SAFETY: the caller vouches for the memory, and the array is aligned as its elements are.
     V::load_array_ref(simd, unsafe { &*from.cast() })
 }
 
 /// Writes a vector to memory that must have room for it.
 #[inline(always)]
-pub(super) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Element) {
+pub(crate) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Element) {
     // SAFETY: the caller vouches for the memory, and the array is aligned as its elements are.
     unsafe { to.cast::<V::Array>().write(vector.to_array()) }
 }

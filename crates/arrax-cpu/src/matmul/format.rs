@@ -9,7 +9,7 @@ use super::matrix::Matrix;
 
 /// The types that engines compute in. Wrapping arithmetic is the same with and without a sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Lane {
+pub(crate) enum Lane {
     F32,
     F64,
     U32,
@@ -26,9 +26,9 @@ impl Lane {
 }
 
 /// Fills the second matrix from the first. Both must be valid, of one shape, and apart.
-pub(super) type Convert = unsafe fn(Matrix, Matrix);
+pub(crate) type Convert = unsafe fn(Matrix, Matrix);
 
-pub(super) struct Format {
+pub(crate) struct Format {
     pub lane: Lane,
     /// Whether an element is narrower than a lane, so that it must be converted.
     pub narrow: bool,

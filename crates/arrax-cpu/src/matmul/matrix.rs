@@ -6,7 +6,7 @@ use crate::Operand;
 
 /// Describes memory and owns none. Steps are in bytes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Matrix {
+pub(crate) struct Matrix {
     pub start: *mut u8,
     pub rows: usize,
     pub columns: usize,

@@ -22,7 +22,12 @@ mod worker;
 
 use arrax_base::Result;
 
-use self::{batch::Batch, format::Format, matrix::Product};
+use self::{batch::Batch, matrix::Product};
+pub(crate) use self::{
+    engine::{load, store},
+    format::Format,
+    matrix::Matrix,
+};
 use crate::{Operand, pool};
 
 /// Runs [`Kernel::Matmul`](arrax_base::kernel::Kernel::Matmul).

@@ -163,6 +163,7 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
     match kernel {
         Kernel::Reduce(reduce) => reduce.shape.iter().product(),
         Kernel::Correlate { .. } => outputs[0].size().saturating_mul(inputs[1].size() / 16),
+        Kernel::Convolution(_) => outputs[0].size().saturating_mul(inputs[1].size() / 16),
         Kernel::Linalg(_) => inputs[0].size().saturating_mul(16),
         Kernel::Pipeline(_) => LARGE_WORK,
         Kernel::Matmul => {

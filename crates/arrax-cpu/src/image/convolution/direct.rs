@@ -1,0 +1,210 @@
+//! Responses as direct sums, with neighbouring places in the lanes of a vector.
+//!
+//! A tile multiplies a few filters by a few vectors of places. The sums of a block lie as its
+//! planar [`Patches`] do, so a vector may span rows, and what falls in the halo is dropped.
+
+use std::ops::Range;
+
+use arrax_base::Result;
+
+use super::{
+    loops::{self, Columns, HEIGHT, Product, Start},
+    patches::{Patches, SHARINGS, Unfolding, cover, skewed},
+    problem::{Piece, Problem},
+};
+use crate::image::{
+    block::{Blocks, even_part, parts, size_of_block},
+    in_runs, runs_for, threads_for,
+    volume::{Buffer, row_major},
+};
+
+/// The terms that a tile sums at once, whose vectors fit the first-level cache.
+const DEPTH: usize = 192;
+
+/// The most filters that are applied to one copy of a block.
+const ROWS: usize = 128;
+
+/// The bytes of the patches and the sums of a block, which fit the second-level cache.
+const BLOCK_BYTES: usize = 320 << 10;
+
+/// The most places in a block, over all its groups, so that a thin one stays in the first level.
+const PLACES: usize = 2048;
+
+/// The groups that are copied together where they are neighbours in memory.
+const INTERLEAVED_GROUPS: usize = 16;
+
+/// The blocks of places and the layout of their planar patches.
+#[derive(Clone, Copy)]
+pub(super) struct Planes {
+    pub unfolding: Unfolding,
+    pub blocks: Blocks,
+    /// The groups in a piece.
+    pub groups: usize,
+}
+
+impl Planes {
+    /// The cheapest way to apply `rows` filters of a group to `channels` at a time.
+    pub fn new(problem: &Problem, rows: usize, channels: usize) -> Self {
+        let (dtype, lanes) = (problem.dtype(), loops::lanes(problem.dtype()));
+        let is_whole = rows == problem.rows() && channels == problem.channels();
+        let most_groups = if is_whole { problem.groups } else { 1 };
+        let together = INTERLEAVED_GROUPS.div_ceil(channels).min(most_groups);
+        let least_groups = if problem.images.has_channels_last() { together } else { 1 };
+        let choice = |shares| {
+            let unfolding = Unfolding::new(problem.walks, shares);
+            let room = BLOCK_BYTES / dtype.size() / (channels * unfolding.sources() + rows);
+            let places = (room / least_groups).clamp(4 * lanes, PLACES);
+            let blocks = Blocks::new(problem.responses.extents(), places);
+            let groups = room.min(PLACES) / blocks.positions();
+            let groups = even_part(most_groups, groups.max(least_groups), 1);
+            let products =
+                vectors(&unfolding, blocks.size, lanes) * (problem.taps() * rows.max(2)) as f64;
+            let cycles =
+                (unfolding.cycles(blocks.size) + products / 2.0) / blocks.positions() as f64;
+            (cycles, Self { unfolding, blocks, groups })
+        };
+        let cheapest = SHARINGS.map(choice).into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+        cheapest.expect("there are choices").1
+    }
+}
+
+/// About how many vectors cover the places of a block.
+fn vectors(unfolding: &Unfolding, size: [usize; 4], lanes: usize) -> f64 {
+    let [images, depth, rows, columns] = size.map(|extent| extent as f64);
+    let over = |positions: f64| (positions / lanes as f64).ceil();
+    match unfolding.halo {
+        [0, 0, 0] => over(images * depth * rows * columns),
+        [.., halo] => {
+            let spanning = over(rows * columns + (rows - 1.0) * halo as f64);
+            images * depth * spanning.min(rows * over(columns))
+        }
+    }
+}
+
+/// Where each term of each channel is read.
+pub(super) fn offsets(patches: &Patches, channels: usize) -> Vec<usize> {
+    let (taps, stride) = (patches.taps(), patches.strides[1]);
+    (0..channels).flat_map(|channel| taps.iter().map(move |tap| channel * stride + tap)).collect()
+}
+
+/// Finds the responses.
+///
+/// # Safety
+///
+/// The problem must be valid.
+pub(super) unsafe fn run(problem: &Problem) -> Result<()> {
+    let threads = threads_for(problem.cycles());
+    let (mut problem, dtype) = (*problem, problem.dtype());
+    let _filters;
+    let is_forwards = problem.filters.steps[0] >= 0;
+    if problem.filters.dtype != dtype || !problem.filters.is_dense_from(1) || !is_forwards {
+        // SAFETY: the filters are readable.
+        _filters = unsafe { copy_filters(&mut problem, threads)? };
+    }
+    let depth = even_part(problem.channels(), DEPTH / problem.taps(), 1);
+    let rows = even_part(problem.rows(), ROWS, 1);
+    let mut planes = Planes::new(&problem, rows, depth);
+    let mut piece = Piece { groups: planes.groups, rows, channels: problem.channels() };
+    // Only `depth` bears on the order of the sums, so the rest may be cut to suit the threads.
+    loop {
+        let tasks = planes.blocks.count() * problem.count_of(piece);
+        if tasks.is_multiple_of(threads) || tasks >= 4 * threads {
+            break;
+        } else if piece.groups > 1 {
+            piece.groups = piece.groups.div_ceil(2);
+        } else if planes.blocks.positions() >= 256 {
+            planes.blocks = Blocks::new(planes.blocks.extents, planes.blocks.positions() * 2 / 3);
+        } else if piece.rows >= 4 * HEIGHT {
+            piece.rows = piece.rows.div_ceil(2);
+        } else {
+            break;
+        }
+    }
+    let tasks = planes.blocks.count() * problem.count_of(piece);
+    // SAFETY: each task has its own part of the responses.
+    in_runs(tasks, runs_for(threads), &|tasks| unsafe {
+        respond(&problem, &planes, piece, depth, tasks)
+    })
+}
+
+/// Points the problem to a row-major copy of its filters in the working dtype, and returns that.
+unsafe fn copy_filters(problem: &mut Problem, threads: usize) -> Result<Buffer> {
+    let (shape, dtype) = (problem.filters.shape, problem.dtype());
+    let len: usize = shape.iter().product();
+    let buffer = Buffer::new(len * problem.groups, dtype)?;
+    let filters = buffer.view(0, shape, row_major(shape));
+    let copy = Problem { filters, group_step: (len * dtype.size()) as isize, ..*problem };
+    // Squares of filters, which stay in the cache however they are transposed.
+    let piece = Piece { groups: 1, rows: 32, channels: 64 };
+    let threads = threads.min(threads_for((len * problem.groups) as f64));
+    in_runs(problem.count_of(piece), threads, &|pieces| {
+        for index in pieces {
+            // SAFETY: each piece is a part of the filters, and its own part of the copy.
+            unsafe {
+                copy.piece(piece, index).filters.copy_from(&problem.piece(piece, index).filters)
+            };
+        }
+        Ok(())
+    })?;
+    *problem = copy;
+    Ok(buffer)
+}
+
+/// Does some tasks, each a piece of the filters on a block, by `depth` channels at a time.
+unsafe fn respond(
+    problem: &Problem,
+    planes: &Planes,
+    size: Piece,
+    depth: usize,
+    tasks: Range<usize>,
+) -> Result<()> {
+    let (dtype, lanes, taps) = (problem.dtype(), loops::lanes(problem.dtype()), problem.taps());
+    let mut patches =
+        Patches::planar(planes.unfolding, planes.blocks.size, size.groups * depth, dtype)?;
+    let offsets = offsets(&patches, depth);
+    let mut strides = patches.strides;
+    strides[1] = skewed(planes.blocks.size[0] * strides[0] + lanes, dtype);
+    let sums = Buffer::new(size.groups * size.rows * strides[1], dtype)?;
+    let mut covered: Option<([usize; 4], Columns)> = None;
+
+    let pieces = problem.count_of(size);
+    for task in tasks {
+        let (piece, block) = (problem.piece(size, task % pieces), planes.blocks.get(task / pieces));
+        let extents = size_of_block(&block);
+        covered.take_if(|(known, _)| *known != extents);
+        let (_, columns) = covered.get_or_insert_with(|| {
+            let starts = cover(patches.rows(extents), extents[3], lanes);
+            (extents, Columns::new(starts.into_iter().map(|start| (start, start))))
+        });
+        for channels in parts(piece.channels(), depth) {
+            let end = (piece.groups - 1) * depth + channels.end;
+            // SAFETY: the images are readable.
+            unsafe { patches.fill(&piece.images.channels(channels.start..end), &block) };
+            for group in 0..piece.groups {
+                let first_row = group * piece.rows();
+                let product = Product {
+                    dtype,
+                    rows: piece.rows(),
+                    factors: piece.filters_of(group).channels(channels.clone()).start,
+                    factor_strides: [piece.filters.steps[0] as usize / dtype.size(), 1],
+                    terms: patches.buffer.at(group * depth * patches.strides[1]),
+                    offsets: &offsets[..channels.len() * taps],
+                    columns,
+                    sums: sums.at(first_row * strides[1]),
+                    sum_stride: strides[1],
+                    start: match channels.start {
+                        0 => Start::Bias(piece.bias.wrapping_add(first_row * dtype.size())),
+                        _ => Start::Sums,
+                    },
+                };
+                // SAFETY: the rows of the filters are dense, and each vector starts at a place
+                // of the block, from which the patches and the sums have room for it.
+                unsafe { product.run() };
+            }
+        }
+        let responses = piece.responses.block(&block);
+        // SAFETY: the sums hold the block, which is this task's own.
+        unsafe { responses.copy_from(&sums.view(0, responses.shape, strides)) };
+    }
+    Ok(())
+}

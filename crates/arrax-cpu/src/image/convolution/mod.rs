@@ -1,0 +1,138 @@
+//! Convolution and its two gradients.
+//!
+//! The gradient of the images is a few forward convolutions, so there are two kinds of
+//! [`Problem`]. [`direct`] finds responses and [`gradient`] finds filters, both by running the
+//! register tiles of [`loops`] over [`patches`] of the images. For wide layers with filters of
+//! 3 by 3, [`winograd`] does either with a quarter of the products.
+
+mod direct;
+mod gradient;
+mod loops;
+mod patches;
+mod problem;
+mod winograd;
+
+use std::array::from_fn;
+
+use arrax_base::{
+    Result,
+    kernel::{Convolution, Factor},
+};
+
+use self::problem::{Problem, Walk};
+use super::volume::{Buffer, Volume};
+use crate::Operand;
+
+/// Runs [`Kernel::Convolution`](arrax_base::kernel::Kernel::Convolution).
+///
+/// # Safety
+///
+/// As for [`run`](crate::run).
+pub(crate) unsafe fn run(
+    spec: Convolution,
+    inputs: &[Operand<'_>],
+    output: &Operand<'_>,
+) -> Result<()> {
+    let [first, second, result] = [&inputs[0], &inputs[1], output].map(Volume::of);
+    if result.is_empty() {
+        return Ok(());
+    }
+    let channels = result.shape[1];
+    let bias = Buffer::zeroed(channels, result.dtype.computed())?;
+    if let Some(given) = inputs.get(2) {
+        let step = given.layout.strides()[0].wrapping_mul(given.dtype.size() as isize);
+        let (shape, steps) = ([1, channels, 1, 1, 1], [0, step, 0, 0, 0]);
+        let given = Volume { start: given.first(), dtype: given.dtype, shape, steps };
+        // SAFETY: the bias has an element for each channel, as its copy has.
+        unsafe { bias.view(0, shape, [0, 1, 0, 0, 0]).copy_from(&given) };
+    }
+    let only_bias = bias.view(0, result.shape, [0, 1, 0, 0, 0]);
+    let (images, filters, responses) = match spec.unknown {
+        Factor::Responses => (first, second, result),
+        Factor::Images => (result, second, first),
+        Factor::Filters => (first, result, second),
+    };
+    let missing = 5 - output.layout.rank();
+    let walks = from_fn(|axis| match axis.checked_sub(missing).map(|axis| spec.axes[axis]) {
+        Some(sliding) => Walk {
+            origin: -(sliding.pad as isize),
+            stride: sliding.stride as usize,
+            dilation: sliding.dilation as usize,
+            taps: filters.shape[2 + axis],
+        },
+        None => Walk::POINT,
+    });
+    let rows = filters.shape[0] / spec.groups;
+    let problem = Problem {
+        images,
+        filters: filters.narrow(0, 0..rows),
+        group_step: filters.steps[0].wrapping_mul(rows as isize),
+        groups: spec.groups,
+        responses,
+        bias: bias.at(0),
+        walks,
+    };
+    // SAFETY: the problem names the operands, for which the caller vouches, and the bias.
+    unsafe {
+        match spec.unknown {
+            _ if first.is_empty() || second.is_empty() => {
+                result.copy_from(&only_bias);
+                Ok(())
+            }
+            Factor::Responses => respond(&problem),
+            Factor::Images => transposed(&problem, &only_bias),
+            Factor::Filters => gradient::run(&problem),
+        }
+    }
+}
+
+/// Finds the responses of a valid problem.
+unsafe fn respond(problem: &Problem) -> Result<()> {
+    // SAFETY: the contract is the same.
+    unsafe {
+        if winograd::suits(problem) { winograd::respond(problem) } else { direct::run(problem) }
+    }
+}
+
+/// Finds the images of a valid problem, whose bias is that of the images.
+///
+/// The positions that are a stride apart meet the same taps, so each such phase of the images is a
+/// convolution of the responses, without a stride, by those taps in reverse.
+unsafe fn transposed(problem: &Problem, only_bias: &Volume) -> Result<()> {
+    let [depths, rows, columns]: [Vec<_>; 3] =
+        from_fn(|axis| problem.walks[axis].phases(problem.images.shape[2 + axis]).collect());
+    let is_covered = [&depths, &rows, &columns].iter().enumerate().all(|(axis, phases)| {
+        phases.iter().map(|phase| phase.count).sum::<usize>() == problem.images.shape[2 + axis]
+    });
+    if !is_covered {
+        // SAFETY: the images are the output.
+        unsafe { problem.images.copy_from(only_bias) };
+    }
+    for depth in &depths {
+        for row in &rows {
+            for column in &columns {
+                let mut part = Problem {
+                    images: problem.responses,
+                    filters: problem.filters.swapped(),
+                    responses: problem.images,
+                    ..*problem
+                };
+                for (axis, phase) in [depth, row, column].into_iter().enumerate() {
+                    let stride = problem.walks[axis].stride as isize;
+                    part.responses =
+                        part.responses.stepped(2 + axis, phase.first, phase.count, stride);
+                    part.filters = part.filters.stepped(
+                        2 + axis,
+                        phase.last_tap,
+                        phase.walk.taps,
+                        -phase.tap_step,
+                    );
+                    part.walks[axis] = phase.walk;
+                }
+                // SAFETY: the part names some elements of the same operands.
+                unsafe { respond(&part)? };
+            }
+        }
+    }
+    Ok(())
+}
