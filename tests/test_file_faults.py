@@ -125,7 +125,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(format):
 
 @needs_unix
 def test_mutated_files_load_or_are_refused(is_full):
-    load_mutants(count=30_000 if is_full else 1000)
+    load_mutants(count=30_000 if is_full else 400)
 
 
 @isolated
@@ -133,6 +133,9 @@ def load_mutants(count):
     rng, before = numpy.random.default_rng(0), peak_megabytes()
     fixtures = sorted((Path(__file__).parent / "data" / "mxnet").glob("[hs]*"))
     originals = [*map(sample, FORMATS), *(f.read_bytes() for f in fixtures if f.suffix != ".npz")]
+    for stype in ("csr", "row_sparse"):
+        np.savez(stream := io.BytesIO(), np.eye(2).tostype(stype))
+        originals.append(stream.getvalue())
     for original in originals:
         refusals = 0
         for _ in range(count):

@@ -12,7 +12,7 @@ from pathlib import Path
 import arrax
 import numpy
 import pytest
-from arrax import autograd, np, npx
+from arrax import autograd, np, npx, sparse
 from harness import check
 from harness.files import EVERY_DTYPE, assert_identical, random_array, random_named
 from harness.isolation import isolated, needs_unix, peak_megabytes, run_python
@@ -96,11 +96,55 @@ def test_mxnets_files_load_bit_for_bit(path):
     assert_identical(dense, dict(numpy.load(path.with_suffix(".expected.npz"))))
 
 
-@pytest.mark.parametrize("name", ["nd_dtypes_dict", "nd_bfloat16", "nd_empty_list", "np_zero_dim"])
+@pytest.mark.parametrize(
+    "name", "nd_dtypes_dict nd_bfloat16 nd_empty_list np_zero_dim sparse_csr".split()
+)
 def test_we_write_the_bytes_that_mxnet_wrote(name):
     path, stream = FIXTURES / f"{name}.ndarray", io.BytesIO()
     npx.save(stream, npx.load(path))
     assert stream.getvalue() == path.read_bytes()
+
+
+def random_sparse(rng):
+    stype = str(rng.choice(["csr", "row_sparse"]))
+    shape = rng.integers(0, 6, 2 if stype == "csr" else rng.integers(1, 4))
+    dense = rng.integers(1, 9, shape) * (rng.random(shape) < 0.3)
+    array = np.array(dense, str(rng.choice(REAL_DTYPES))).tostype(stype)
+    return [array, array[1:], array.T if stype == "csr" else array][rng.integers(3)]
+
+
+@pytest.mark.parametrize("format", ["npz", "npz-compressed", "mxnet", "mxnet-numpy"])
+def test_sparse_arrays_round_trip(format):
+    rng = numpy.random.default_rng(4)
+    for _ in range(30):
+        arrays = {"a": random_sparse(rng), "dense": np.ones(2), "b/c": random_sparse(rng)}
+        npx.save(stream := io.BytesIO(), arrays, format=format)
+        loaded = npx.load(io.BytesIO(stream.getvalue()))
+        assert_identical(loaded, arrays)
+        assert [x.stype for x in loaded.values()] == [x.stype for x in arrays.values()]
+
+
+def test_sparse_members_of_an_archive(tmp_path):
+    def load(indices):
+        parts = {"data": [1.0, 2, 4], "indices": indices, "indptr": [0, 3, 3], "shape": [2, 3]}
+        numpy.savez(tmp_path / "a.npz", **{f"m/{name}": part for name, part in parts.items()})
+        with zipfile.ZipFile(tmp_path / "a.npz", "a") as archive:
+            archive.writestr("m/format.npy", b"\x93NUMPY\1\0\x0e\0{'descr': '|s\ncsr")
+        return np.load(tmp_path / "a.npz")["m"]
+
+    check(load([2, 0, 2]).asnumpy(), [[2, 0, 5], [0, 0, 0]])
+    for indices in ([0, 1, 3], [-1, 0, 1], [0, 1]):
+        with pytest.raises(ValueError, match=r'a\.npz: array "m": corrupt'):
+            load(indices)
+    np.savez(tmp_path / "b.npz", m=load([0, 1, 2]))
+    theirs = numpy.load(tmp_path / "b.npz")
+    assert (theirs["m/format"], theirs["m/indptr"].tolist()) == (b"csr", [0, 3, 3])
+
+
+@pytest.mark.parametrize("format", ["npy", "safetensors"])
+def test_a_dense_format_refuses_a_sparse_array(format):
+    with pytest.raises(TypeError, match="cannot hold a csr array"):
+        npx.save(io.BytesIO(), sparse.csr_matrix((3, 4)), format=format)
 
 
 def test_mxnets_oldest_records_and_placeholders():
@@ -129,6 +173,10 @@ def test_mxnet_loads_and_saves_again_what_we_write(format, module, tmp_path):
     arrays = {f"é{dtype}": np.arange(6).reshape(2, 3).T.astype(dtype) for dtype in dtypes}
     if module == "npx":
         arrays |= {"scalar": np.array(2.5), "empty": np.zeros((0, 3))}
+    else:
+        stored = np.array([[0, 1, 2], [0, 0, 0], [3, 0, 0]], "float32")
+        for stype in ("csr", "row_sparse"):
+            arrays |= {stype: stored.tostype(stype), f"0{stype}": (stored * 0).tostype(stype)}
     npx.save(tmp_path / "ours", arrays, format=format)
     mode = "mx.npx.set_np();" if module == "npx" else ""
     code = f"import mxnet as mx; {mode} mx.{module}.save('theirs', mx.{module}.load('ours'))"

@@ -9,7 +9,7 @@ from arrax import _core, _files
 
 
 def show(path: str) -> int:
-    """Prints a row for each array, from the headers alone. An array that we refuse hides no other."""
+    """Prints a row for each array, from the headers alone. One that we refuse hides no other."""
     reader = _core.FileReader(path)
     rows, faults = [], []
     for position, name in enumerate(reader.names()):

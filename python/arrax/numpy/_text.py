@@ -282,6 +282,10 @@ def _decoded(text: Any) -> Any:
     return text.decode("latin1") if isinstance(text, bytes) else text
 
 
+def _is_list(given: Any) -> bool:
+    return isinstance(given, Iterable) and getattr(given, "ndim", None) != 0
+
+
 def _character(given: str | bytes | None, name: str) -> str | None:
     character: str | None = _decoded(given)
     if character is not None and not (isinstance(character, str) and len(character) == 1):
@@ -293,7 +297,7 @@ def _delimiter_or_widths(given: Any) -> str | int | list[int] | None:
     given = _decoded(given)
     if given is None or isinstance(given, str):
         return given or None
-    if isinstance(given, Iterable) and getattr(given, "ndim", 1):
+    if _is_list(given):
         return [_count(width, "delimiter") for width in given]
     return _count(given, "delimiter") or None
 
@@ -318,8 +322,7 @@ def _column(given: Any) -> int:
 def _columns(given: Any) -> list[int] | None:
     if given is None:
         return None
-    is_list = isinstance(given, Iterable) and getattr(given, "ndim", 1)
-    return [_column(column) for column in (given if is_list else [given])]
+    return [_column(column) for column in (given if _is_list(given) else [given])]
 
 
 def _converters(given: Any) -> Iterable[tuple[Any, Converter]]:

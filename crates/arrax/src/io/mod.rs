@@ -37,7 +37,6 @@ pub use self::{
     reader::{Description, Reader},
     replacement::{Replacement, write_atomically},
     source::Source,
-    sparse::SType,
 };
 use crate::{Array, Result, bail, table::keywords};
 

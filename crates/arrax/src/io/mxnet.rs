@@ -18,9 +18,9 @@ use super::{
     contents::default_name,
     reader::{Entry, Index, Part, Stored},
     source::check_room,
-    sparse::{SType, Sparse},
+    sparse::Sparse,
 };
-use crate::{Array, DType, Result, bail, ensure, error};
+use crate::{Array, DType, Result, bail, ensure, error, sparse::SType};
 
 pub(super) const MAGIC: &[u8] = &0x112_u64.to_le_bytes();
 
@@ -176,7 +176,7 @@ pub(super) fn write(stream: &mut dyn Write, contents: &Contents, format: Format)
 fn dense_version(arrays: &[Array], format: Format) -> u32 {
     let has_scalar = arrays.iter().any(|array| array.ndim() == 0);
     let has_empty = arrays.iter().any(|array| array.size() == 0);
-    let has_sparse = arrays.iter().any(|array| matches!(Sparse::of(array), Ok(Some(_))));
+    let has_sparse = arrays.iter().any(|array| array.stype() != SType::Default);
     if format == Format::MxNetNumpy || has_scalar || (has_empty && !has_sparse) { V3 } else { V2 }
 }
 

@@ -19,9 +19,9 @@ use super::{
     npy,
     reader::{Entry, Part, Stored},
     source::{read_part, resolve},
-    sparse::{SType, Sparse},
+    sparse::Sparse,
 };
-use crate::{Array, Error, ErrorKind, MAX_RANK, Result, bail, ensure, error};
+use crate::{Array, Error, ErrorKind, MAX_RANK, Result, bail, ensure, error, sparse::SType};
 
 pub(super) const FIRST_MEMBER: &[u8] = b"PK\x03\x04";
 pub(super) const DIRECTORY_END: &[u8] = b"PK\x05\x06";
@@ -166,6 +166,12 @@ impl<'a> Archive<'a> {
 
     fn open(&mut self, member: usize) -> Result<Member<'_, 'a>> {
         let member = self.zip.by_index(member).map_err(from_zip)?;
+        let method = member.compression();
+        ensure!(
+            matches!(method, CompressionMethod::Stored | CompressionMethod::Deflated),
+            Value,
+            "the member's compression is {method}, but NumPy stores members or deflates them"
+        );
         let (size, held) = (member.size(), member.compressed_size());
         ensure!(
             if is_stored(&member) { size == held } else { size / MAX_DEFLATE_RATIO <= held },
@@ -199,9 +205,6 @@ fn check_end(member: &mut Member<'_, '_>) -> Result<()> {
 }
 
 fn from_member(error: io::Error) -> Error {
-    if error.kind() == io::ErrorKind::Unsupported && error.raw_os_error().is_none() {
-        return error!(Value, "{error}; NumPy stores members or deflates them");
-    }
     let error = Error::from(error);
     if error.kind() == ErrorKind::Value { error.at("cut short or corrupt") } else { error }
 }

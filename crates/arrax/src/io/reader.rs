@@ -12,9 +12,9 @@ use super::{
     mxnet, npy,
     npz::{self, Archive},
     safetensors,
-    sparse::{SType, Sparse},
+    sparse::Sparse,
 };
-use crate::{Array, DType, Result, bail, ensure, error, jit::recorder};
+use crate::{Array, DType, Result, bail, ensure, error, jit::recorder, sparse::SType};
 
 /// An open file of arrays.
 ///
@@ -148,10 +148,10 @@ impl<'a> Reader<'a> {
 
     /// Every array. A stream is left just after them, unless they are in an archive.
     pub fn read_all(&mut self) -> Result<Contents> {
-        let mut positions = 0..self.index.entries.len();
+        let positions = 0..self.index.entries.len();
         // A fault in the last header should not cost the reading of all that comes before it.
         positions.clone().try_for_each(|position| self.describe(position).map(drop))?;
-        let arrays = positions.by_ref().map(|position| self.read(position));
+        let arrays = positions.map(|position| self.read(position));
         let mut arrays = arrays.collect::<Result<Vec<_>>>()?;
         if let Container::Plain { source, end } = &mut self.store.container {
             source.go_to(*end).map_err(|error| error.in_file(&self.name))?;

@@ -1,23 +1,10 @@
 //! Sparse arrays as the dense ones that files store them in.
 
-use std::fmt;
-
-use crate::{Array, Result, bail};
-
-/// How an array's elements are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum SType {
-    Default,
-    RowSparse,
-    Csr,
-}
-
-impl fmt::Display for SType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["default", "row_sparse", "csr"][*self as usize])
-    }
-}
+use super::block::for_each_piece;
+use crate::{
+    Array, DType, Device, Element, ErrorKind, Result, error,
+    sparse::{self, Parts, Pattern, SType},
+};
 
 /// The parts of a sparse array, or where to find them.
 pub(super) struct Sparse<Part> {
@@ -43,11 +30,67 @@ impl<Part> Sparse<Part> {
 
 impl Sparse<Array> {
     /// The parts of an array, unless it is dense.
-    pub fn of(_array: &Array) -> Result<Option<Self>> {
-        Ok(None)
+    pub fn of(array: &Array) -> Result<Option<Self>> {
+        let (stype, array) = (array.stype(), array.detach());
+        if stype == SType::Default {
+            return Ok(None);
+        }
+        let indptr = (stype == SType::Csr).then(|| array.indptr()).transpose()?;
+        let (shape, data, indices) = (array.shape().into(), array.data()?, array.indices()?);
+        Ok(Some(Self { stype, shape, data, indices, indptr }))
     }
 
+    /// The array of parts that were just read, and that nothing else has.
     pub fn assemble(self) -> Result<Array> {
-        bail!(Value, "{} arrays are not supported", self.stype)
+        let _host = Device::Cpu.enter();
+        // The constructors check, sort and sum, but on copies, which would double the memory.
+        if self.is_canonical()? {
+            let pattern = Pattern::new(&self.shape, self.indices, self.indptr);
+            return Parts::new(pattern, self.data).into_array();
+        }
+        let Self { shape, data, indices, indptr, .. } = &self;
+        let array = match indptr {
+            Some(indptr) => sparse::csr_matrix((data, indices, indptr), &shape[..]),
+            None => sparse::row_sparse_array((data, indices), &shape[..]),
+        };
+        array.map_err(|fault| match fault.kind() {
+            ErrorKind::Memory => fault,
+            _ => error!(Value, "corrupt: {}", fault.message()),
+        })
+    }
+
+    /// Whether the parts are exactly as a sparse array keeps its own.
+    fn is_canonical(&self) -> Result<bool> {
+        let Self { shape, data, indices, indptr, .. } = self;
+        let is_index = |array: &Array| array.dtype() == DType::Int64 && array.ndim() == 1;
+        let count = indices.size();
+        // The indices are runs that each increase: one for each row, or one in all.
+        let (extent, row, starts) = match (indptr, &shape[..]) {
+            (Some(indptr), &[rows, columns]) if is_index(indptr) && indptr.size() == rows + 1 => {
+                (columns, &[][..], indptr.to_vec()?)
+            }
+            (None, [rows, row @ ..]) => (*rows, row, vec![0, count as i64]),
+            _ => return Ok(false),
+        };
+        let mut is_sound = is_index(indices)
+            && data.shape() == [&[count], row].concat()
+            && data.layout().is_contiguous()
+            && (starts[0], starts[starts.len() - 1]) == (0, count as i64)
+            && starts.is_sorted();
+        if !is_sound {
+            return Ok(false);
+        }
+        let (mut position, mut run, mut last) = (0, 0, -1);
+        for_each_piece(indices, &mut |bytes| {
+            for index in bytes.chunks_exact(size_of::<i64>()).map(i64::load) {
+                while starts[run] == position {
+                    (run, last) = (run + 1, -1);
+                }
+                is_sound &= last < index && (index as usize) < extent;
+                (position, last) = (position + 1, index);
+            }
+            Ok(())
+        })?;
+        Ok(is_sound)
     }
 }

@@ -52,7 +52,7 @@ pub(super) struct ByColumn {
 
 impl Pattern {
     /// The indices must be in range, and `indptr` must suit them.
-    pub(super) fn new(shape: &[usize], indices: Array, indptr: Option<Array>) -> Self {
+    pub(crate) fn new(shape: &[usize], indices: Array, indptr: Option<Array>) -> Self {
         Self(Arc::new(Inner { shape: shape.into(), indices, indptr, by_column: OnceLock::new() }))
     }
 

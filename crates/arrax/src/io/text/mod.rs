@@ -75,6 +75,16 @@ pub fn parse(text: &str, options: &ReadOptions<'_>) -> Result<Array> {
 }
 
 /// Saves a matrix, or a vector as one column. The text is compressed if the name ends in `.gz`.
+///
+/// ```
+/// use arrax::{io::text::{self, ReadOptions, WriteOptions}, prelude::*};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let (path, table) = (folder.path().join("table.txt.gz"), array![[1.5, 2.0], [3.0, 4.0]]);
+/// text::savetxt(&path, &table, &WriteOptions { formats: &["%g"], ..Default::default() })?;
+/// assert_eq!(text::loadtxt(&path, &ReadOptions::default())?, table);
+/// # Ok::<(), arrax::Error>(())
+/// ```
 pub fn savetxt(path: impl AsRef<Path>, array: &Array, options: &WriteOptions<'_>) -> Result<()> {
     let write = |stream: &mut dyn Write| {
         format(array, options, &mut |text| Ok(stream.write_all(text.as_bytes())?))

@@ -95,7 +95,7 @@ pub(super) fn refusal(field: &str, dtype: DType) -> Error {
         "the field is empty; genfromtxt fills in for missing fields, and `usecols` skips them"
     } else if text.contains('\0') {
         "it has NUL characters, as UTF-16 has; give the file's `encoding`"
-    } else if infer(text).is_some() {
+    } else if infer(text).is_some() && (!text.starts_with('(') || text.contains('j')) {
         "it is a number of another kind; choose a `dtype` that holds it"
     } else if text.contains([';', '\t', '|']) {
         "it holds what looks like a delimiter; give the right `delimiter`"

@@ -1,6 +1,6 @@
 //! How a table is to be read.
 
-use crate::{DType, Result, Scalar, ensure};
+use crate::{DType, Result, Scalar, bail, ensure};
 
 /// Reads a field in place of the usual rules. An error of kind `Value` says that it is no number.
 pub type Converter<'a> = &'a dyn Fn(&str) -> Result<Scalar>;
@@ -121,7 +121,7 @@ impl ReadOptions<'_> {
         marks.extend(quote.as_deref());
         match self.delimiter {
             Delimiter::Text("") | Delimiter::Width(0) => {
-                crate::bail!(Value, "the delimiter cannot be empty")
+                bail!(Value, "the delimiter cannot be empty")
             }
             Delimiter::Text(delimiter) => marks.push(delimiter),
             Delimiter::Whitespace => marks.extend([" ", "\t"]),
