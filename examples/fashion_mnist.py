@@ -1,14 +1,11 @@
 """Trains a 784-256-10 network on Fashion-MNIST, and prints its accuracy on the test set."""
 
 import argparse
-import gzip
-import math
-import struct
 import sys
-import zlib
 from pathlib import Path
 
 from arrax import autograd, np, npx
+from arrax.gluon.data import DataLoader, Dataset, vision
 
 BATCH, PEAK_RATE, MOMENTUM = 128, 0.1, 0.9
 DEBIAN = Path("/usr/share/datasets/fashion-mnist")
@@ -26,26 +23,17 @@ def default_folder() -> Path:
     return SAMPLE
 
 
-def read_idx(path: Path) -> np.ndarray:
-    """Reads a file of bytes in IDX format, or else its gzipped form."""
-    path = path if path.is_file() else path.with_suffix(".gz")
+def load(folder: Path, split: str) -> Dataset:
+    """Images with pixels from 0 to 1, and a class for each. The files may be gzipped."""
+    paths = [folder / f"{split}-{part}-ubyte" for part in ("images-idx3", "labels-idx1")]
+    images, labels = (path if path.is_file() else path.with_suffix(".gz") for path in paths)
     try:
-        data = gzip.decompress(path.read_bytes()) if path.suffix else path.read_bytes()
-        if data[:3] != b"\0\0\x08" or len(data) < 4:
-            raise ValueError("it has no IDX header for unsigned bytes")
-        shape = struct.unpack_from(f">{data[3]}I", data, 4)
-        return np.asarray(memoryview(data)[4 + 4 * len(shape) :]).reshape(shape)
-    except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
-        sys.exit(f"Error reading {path}: {error}")
-
-
-def load(folder: Path, split: str) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of 784 pixels from 0 to 1, and a class for each."""
-    images = read_idx(folder / f"{split}-images-idx3-ubyte")
-    labels = read_idx(folder / f"{split}-labels-idx1-ubyte")
-    if images.shape != (*labels.shape, 28, 28) or labels.ndim != 1 or labels.size == 0:
-        sys.exit(f"{folder} has {split} images of shape {images.shape} for labels {labels.shape}")
-    return np.divide(images.reshape(-1, 784), 255, dtype="float32"), labels
+        samples = vision.IdxDataset(images, labels)
+    except (OSError, ValueError) as error:
+        sys.exit(f"Error: {error}")
+    if len(samples) == 0 or samples[0][0].shape != (28, 28, 1):
+        sys.exit(f"Error: {images} has no images of 28 by 28 pixels")
+    return samples.transform_first(vision.transforms.ToTensor())
 
 
 def layer(inputs: int, outputs: int) -> list[np.ndarray]:
@@ -65,21 +53,18 @@ def show_progress(done: float, message: str) -> None:
         print(f"\r{bar} {done:4.0%} {message}", end="\n" * (done == 1), file=sys.stderr, flush=True)
 
 
-def train(images: np.ndarray, labels: np.ndarray, epochs: int) -> list[np.ndarray]:
+def train(batches: DataLoader, epochs: int) -> list[np.ndarray]:
     """Gradient descent with momentum, at a rate that falls to zero."""
     parameters = layer(784, 256) + layer(256, 10)
     velocities = [np.zeros_like(parameter) for parameter in parameters]
     for parameter in parameters:
         parameter.attach_grad()
 
-    step, steps = 0, epochs * math.ceil(len(labels) / BATCH)
+    step, steps = 0, epochs * len(batches)
     for epoch in range(1, epochs + 1):
-        order = np.random.permutation(len(labels))
-        for start in range(0, len(labels), BATCH):
-            batch = order[start : start + BATCH]
+        for images, labels in batches:
             with autograd.record():
-                logits = predict(parameters, images[batch])
-                loss = -npx.pick(npx.log_softmax(logits), labels[batch]).mean()
+                loss = -npx.pick(npx.log_softmax(predict(parameters, images)), labels).mean()
             loss.backward()
 
             rate = PEAK_RATE * (1 - step / steps)
@@ -99,10 +84,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="seeds the weights and the shuffling")
     options = parser.parse_args()
     folder = options.data or default_folder()
-    training, (images, labels) = load(folder, "train"), load(folder, "t10k")
+    training, test = load(folder, "train"), load(folder, "t10k")
 
     np.random.seed(options.seed)
-    parameters = train(*training, options.epochs)
+    parameters = train(DataLoader(training, BATCH, shuffle=True), options.epochs)
+    [(images, labels)] = DataLoader(test, len(test))
     accuracy = (predict(parameters, images).argmax(1) == labels).mean()
     print(f"Test accuracy: {accuracy:.2%} of {len(labels)} images")
 

@@ -4,7 +4,7 @@
 recording, and the functions here transform functions.
 """
 
-from arrax import autograd, gluon, init, lr_scheduler, npx, optimizer, sparse
+from arrax import autograd, gluon, image, init, lr_scheduler, npx, optimizer, sparse
 from arrax import numpy as np
 from arrax._core import __version__
 from arrax._transforms.batching import vmap
@@ -26,6 +26,7 @@ __all__ = [
     "gluon",
     "grad",
     "hessian",
+    "image",
     "init",
     "jacobian",
     "jit",

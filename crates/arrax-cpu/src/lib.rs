@@ -20,6 +20,7 @@ mod pipeline;
 mod pool;
 mod random;
 mod reduce;
+mod resample;
 #[cfg(test)]
 mod sample;
 mod scan;
@@ -33,7 +34,7 @@ use arrax_base::{Result, kernel::Kernel};
 pub use isa::instruction_set;
 pub use memory::{Allocation, memory_size};
 pub use operand::Operand;
-pub use pool::{prepare_for_forks, thread_count};
+pub use pool::{prepare_for_forks, thread_count, use_one_thread};
 
 /// Runs a kernel to its end.
 ///
@@ -83,6 +84,9 @@ pub unsafe fn run(
         Kernel::Random(distribution, draw) => unsafe {
             random::run(distribution, draw, inputs, &outputs[0])
         },
+
+        // SAFETY: the contract is the same.
+        Kernel::Resample(how) => unsafe { resample::run(how, &inputs[0], &outputs[0]) },
 
         // SAFETY: the caller vouches for the operands.
         Kernel::Gather(indexing) => unsafe { index::gather(indexing, inputs, outputs[0]) },

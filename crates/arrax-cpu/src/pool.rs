@@ -25,7 +25,14 @@ pub fn thread_count() -> usize {
         let set = setting("ARRAX_NUM_THREADS").or_else(|| setting("OMP_NUM_THREADS"));
         set.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
     });
-    *COUNT
+    if IS_ALONE.load(Relaxed) { 1 } else { *COUNT }
+}
+
+static IS_ALONE: AtomicBool = AtomicBool::new(false);
+
+/// Runs all later kernels on their caller's thread, for a process that is one of many workers.
+pub fn use_one_thread() {
+    IS_ALONE.store(true, Relaxed);
 }
 
 /// Calls `task` once for each index below `count`, on any threads, and waits for them all.

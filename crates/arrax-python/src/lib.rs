@@ -17,6 +17,12 @@ mod value;
 
 use pyo3::prelude::*;
 
+/// Runs all later kernels on their caller's thread.
+#[pyfunction]
+fn use_one_thread() {
+    arrax::use_one_thread();
+}
+
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     // Every call into arrax comes from Python, so the thread is attached when a kernel starts.
@@ -25,6 +31,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("instruction_set", arrax::instruction_set())?;
     module.add("thread_count", arrax::thread_count())?;
+    module.add_function(wrap_pyfunction!(use_one_thread, module)?)?;
 
     autograd::register(module)?;
     dlpack::register(module)?;

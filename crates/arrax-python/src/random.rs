@@ -32,6 +32,11 @@ impl Stream {
     fn spawn(&self) -> PyResult<Self> {
         self.0.spawn().map(Self).or_raise()
     }
+
+    #[staticmethod]
+    fn replace_global(stand_in: Option<&Self>) -> Option<Self> {
+        Generator::replace_global(stand_in.map(|stream| stream.0.clone())).map(Self)
+    }
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

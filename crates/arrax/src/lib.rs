@@ -35,7 +35,7 @@ pub use arrax_base::{
     Slice, bf16, f16, layout::MAX_RANK,
 };
 use arrax_base::{bail, ensure, error};
-pub use arrax_cpu::{instruction_set, thread_count};
+pub use arrax_cpu::{instruction_set, thread_count, use_one_thread};
 use arrax_macros::op;
 
 pub use crate::{

@@ -10,6 +10,7 @@ from arrax import _core
 # Python wraps these under the same name, or NumPy has them only as methods.
 _UNEXPORTED = {
     "": {"einsum", "einsum_path", "pad", "reinterpret"},
+    "image": {"imdecode"},
     "random": {
         "choice",
         "integers",

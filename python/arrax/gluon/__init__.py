@@ -1,7 +1,7 @@
 """Neural networks and their data, with the names and the behaviour of MXNet's Gluon."""
 
 from arrax import init, lr_scheduler, optimizer
-from arrax.gluon import block, loss, metric, model_zoo, nn, parameter, rnn, trainer
+from arrax.gluon import block, data, loss, metric, model_zoo, nn, parameter, rnn, trainer
 from arrax.gluon.block import Block, HybridBlock
 from arrax.gluon.parameter import Constant, DeferredInitializationError, Parameter, ParameterDict
 from arrax.gluon.trainer import Trainer
@@ -15,6 +15,7 @@ __all__ = [
     "ParameterDict",
     "Trainer",
     "block",
+    "data",
     "init",
     "loss",
     "lr_scheduler",

@@ -11,6 +11,7 @@ mod function;
 mod linalg;
 mod pipeline;
 mod random;
+mod resample;
 mod sparse;
 mod stored;
 mod window;
@@ -21,6 +22,7 @@ pub use function::{Binary, Unary};
 pub use linalg::Linalg;
 pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
+pub use resample::{Filter, Resample, Taps};
 pub use sparse::Sparse;
 pub use stored::{StoredKernel, StoredReduce};
 pub use window::{Convolution, Divisor, Factor, Pool, Pooling, Sliding, Window};
@@ -89,6 +91,9 @@ pub enum Kernel<'a> {
     Pooling(Pooling),
     /// A search or a greedy choice among regions of images.
     Detection(Detection),
+    /// Resizes images of `uint8`, `float32` or `float64`, which have at least one row and one
+    /// column, into a row-major output. Integers are rounded to the nearest that fits.
+    Resample(Resample),
     /// Fills the output with random numbers.
     Random(Distribution, Draw),
     /// Orders each lane along `axis`, with NaN as the greatest value.

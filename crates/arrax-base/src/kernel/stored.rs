@@ -69,6 +69,7 @@ impl From<Kernel<'_>> for StoredKernel {
             Kernel::Pooling(pooling) => Kernel::Pooling(pooling),
             Kernel::Detection(step) => Kernel::Detection(step),
             Kernel::Random(distribution, draw) => Kernel::Random(distribution, draw),
+            Kernel::Resample(how) => Kernel::Resample(how),
             Kernel::Sort(sort) => Kernel::Sort(sort),
             Kernel::SearchSorted { right } => Kernel::SearchSorted { right },
         })

@@ -34,6 +34,14 @@ pub fn set_blocking_hook(hook: Blocking) {
     BLOCKING.get_or_init(|| hook);
 }
 
+/// Runs work that may take long, and that uses no array, through the [`Blocking`] hook.
+pub(crate) fn blocking<R: Send>(mut work: impl FnMut() -> R + Send) -> R {
+    let Some(hook) = BLOCKING.get() else { return work() };
+    let mut outcome = None;
+    hook(&mut || outcome = Some(work()));
+    outcome.expect("the hook calls its argument")
+}
+
 /// Runs a kernel into new arrays that nothing else can see yet.
 #[inline]
 pub(crate) fn launch(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> Result<()> {
@@ -140,14 +148,7 @@ fn execute(
             unsafe { arrax_cpu::run(kernel, read, written) }
         })
     };
-    match BLOCKING.get() {
-        Some(blocking) if work >= LARGE_WORK => {
-            let mut outcome = Ok(());
-            blocking(&mut || outcome = execute());
-            outcome
-        }
-        _ => execute(),
-    }
+    if work >= LARGE_WORK { blocking(execute) } else { execute() }
 }
 
 impl Array {

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 pub use self::launch::{Blocking, set_blocking_hook};
 pub(crate) use self::{
     composite::{Composite, Pulled},
-    launch::{duplicate, launch, launch_into, launch_unchecked, with_locks},
+    launch::{blocking, duplicate, launch, launch_into, launch_unchecked, with_locks},
     write::Write,
 };
 use crate::{

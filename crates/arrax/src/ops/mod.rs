@@ -14,6 +14,7 @@ pub(crate) mod elementwise;
 pub mod fft;
 mod grids;
 mod histogram;
+pub mod image;
 pub(crate) mod index;
 mod internal;
 mod interpolate;

@@ -69,8 +69,18 @@ impl Operator {
     /// `npx`, a submodule of NumPy such as `random`, or nothing for NumPy's top level.
     pub fn namespace(&self) -> &'static str {
         let is_namespace = |module: &&str| {
-            ["internal", "npx", "random", "linalg", "fft", "sparse", "stride_tricks", "ufunc"]
-                .contains(module)
+            [
+                "internal",
+                "npx",
+                "random",
+                "linalg",
+                "fft",
+                "image",
+                "sparse",
+                "stride_tricks",
+                "ufunc",
+            ]
+            .contains(module)
         };
         self.module.split("::").skip(1).take(2).find(is_namespace).unwrap_or("")
     }

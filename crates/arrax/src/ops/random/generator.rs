@@ -1,8 +1,11 @@
 //! Where random bits come from.
 
-use std::sync::{
-    Arc, LazyLock,
-    atomic::{AtomicU64, Ordering::Relaxed},
+use std::{
+    cell::RefCell,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use arrax_base::kernel::Draw;
@@ -27,6 +30,8 @@ struct Stream {
     /// The [`process`] that took the key from the system, [`SEEDED`] or [`KEYLESS`].
     origin: AtomicU64,
 }
+
+thread_local!(static STAND_IN: RefCell<Option<Generator>> = const { RefCell::new(None) });
 
 const SEEDED: u64 = u64::MAX;
 const KEYLESS: u64 = 0;
@@ -59,23 +64,33 @@ impl Generator {
         &GLOBAL
     }
 
+    /// Has `stand_in` take the place of the global generator on this thread, or with `None` ends
+    /// that. The one that stood in before comes back.
+    ///
+    /// A task can so have a stream of its own, whichever thread runs it and whatever it calls.
+    pub fn replace_global(stand_in: Option<Self>) -> Option<Self> {
+        STAND_IN.replace(stand_in)
+    }
+
     /// Where the stream stands. This fails only if the system has no entropy to give.
     pub fn state(&self) -> Result<State> {
-        Ok(State { key: self.key()?, counter: self.0.counter.load(Relaxed) })
+        self.with(|stream| Ok(State { key: stream.key()?, counter: stream.counter.load(Relaxed) }))
     }
 
     /// Moves the stream to where another stood.
     pub fn set_state(&self, state: State) {
-        self.0.key.store(state.key, Relaxed);
-        self.0.counter.store(state.counter, Relaxed);
-        self.0.origin.store(SEEDED, Relaxed);
+        self.with(|stream| {
+            stream.key.store(state.key, Relaxed);
+            stream.counter.store(state.counter, Relaxed);
+            stream.origin.store(SEEDED, Relaxed);
+        });
     }
 
     /// Goes back to the start of the stream that a seed names, or without one to an unseeded one.
     pub fn reseed(&self, seed: Option<&[u64]>) {
         match seed {
             Some(seed) => self.set_state(State::of(seed)),
-            None => self.0.origin.store(KEYLESS, Relaxed),
+            None => self.with(|stream| stream.origin.store(KEYLESS, Relaxed)),
         }
     }
 
@@ -90,19 +105,31 @@ impl Generator {
         if let Some(token) = recorder::draw(self) {
             return Ok(token);
         }
-        Ok(Draw { key: self.key()?, number: self.0.counter.fetch_add(1, Relaxed) })
+        self.with(|stream| {
+            Ok(Draw { key: stream.key()?, number: stream.counter.fetch_add(1, Relaxed) })
+        })
     }
 
+    /// Works on the stream that this handle means on this thread.
+    fn with<R>(&self, work: impl FnOnce(&Stream) -> R) -> R {
+        if !Arc::ptr_eq(&self.0, &Self::global().0) {
+            return work(&self.0);
+        }
+        STAND_IN.with_borrow(|stand_in| work(&stand_in.as_ref().unwrap_or(self).0))
+    }
+}
+
+impl Stream {
     fn key(&self) -> Result<u64> {
-        let origin = self.0.origin.load(Relaxed);
+        let origin = self.origin.load(Relaxed);
         if origin != SEEDED && origin != process() {
             let failure = |cause| error!(Runtime, "the system gave no entropy: {cause}");
             let key = getrandom::u64().map_err(failure)?;
-            self.0.key.store(key, Relaxed);
-            self.0.origin.store(process(), Relaxed);
+            self.key.store(key, Relaxed);
+            self.origin.store(process(), Relaxed);
             return Ok(key);
         }
-        Ok(self.0.key.load(Relaxed))
+        Ok(self.key.load(Relaxed))
     }
 }
 
