@@ -44,7 +44,8 @@ def with_gradients(function, *arrays):
 
 @pytest.mark.parametrize("name", LAYERS)
 @pytest.mark.parametrize(
-    ("dtype", "arrange"), [("float32", np.asarray), ("float32", interleaved), ("float64", np.asarray)]
+    ("dtype", "arrange"),
+    [("float32", np.asarray), ("float32", interleaved), ("float64", np.asarray)],
 )
 def test_layers_and_their_gradients(name, dtype, arrange):
     shape, filters, options = LAYERS[name]
@@ -63,7 +64,9 @@ def test_layers_agree_with_pytorch(name):
     torch = pytest.importorskip("torch")
     shape, filters, options = LAYERS[name]
     arrays = [random(*each, dtype="float64") for each in (shape, filters, filters[:1])]
-    y, grad, ours = with_gradients(lambda *xs: npx.convolution(*xs, **options), *map(np.array, arrays))
+    y, grad, ours = with_gradients(
+        lambda *xs: npx.convolution(*xs, **options), *map(np.array, arrays)
+    )
     names = {"pad": "padding", "dilate": "dilation", "num_group": "groups", "stride": "stride"}
     tensors = [torch.tensor(array, requires_grad=True) for array in arrays]
     convolve = getattr(torch.nn.functional, f"conv{len(shape) - 2}d")
@@ -116,7 +119,9 @@ def test_maxima_and_their_gradients_with_ties(name, arrange, dtype):
     # Less a little for each later position, the maxima are the first and say where they are.
     ranks = numpy.arange(x.size).reshape(shape)
     peaks = (y.asnumpy() * 2.0**24 - images.pooling(x * 2.0**24 - ranks, **options)).astype(int)
-    assert_same(dx, numpy.bincount(peaks.ravel(), grad.ravel(), x.size).reshape(shape).astype(dtype), 8)
+    assert_same(
+        dx, numpy.bincount(peaks.ravel(), grad.ravel(), x.size).reshape(shape).astype(dtype), 8
+    )
 
 
 @pytest.mark.parametrize("name", POOLS)
@@ -125,7 +130,9 @@ def test_pooling_agrees_with_pytorch(name, pool_type):
     torch = pytest.importorskip("torch")
     shape, options = POOLS[name]
     x = random(*shape).round()
-    y, grad, (dx,) = with_gradients(lambda x: npx.pooling(x, pool_type=pool_type, **options), np.array(x))
+    y, grad, (dx,) = with_gradients(
+        lambda x: npx.pooling(x, pool_type=pool_type, **options), np.array(x)
+    )
     tensor = torch.tensor(x, requires_grad=True)
     pool = getattr(torch.nn.functional, f"{pool_type}_pool{len(shape) - 2}d")
     sizes = (options.get(key, 0) for key in ("kernel", "stride", "pad"))
@@ -134,7 +141,9 @@ def test_pooling_agrees_with_pytorch(name, pool_type):
     assert_same([y, dx], [want.detach().numpy(), tensor.grad.numpy()], 8)
 
 
-@pytest.mark.parametrize("options", [{"kernel": 2, "stride": 2}, {"kernel": 3}, {"global_pool": True}])
+@pytest.mark.parametrize(
+    "options", [{"kernel": 2, "stride": 2}, {"kernel": 3}, {"global_pool": True}]
+)
 def test_a_nan_is_the_maximum_and_takes_the_gradient(options):
     x = random(1, 2, 20, 20)
     x[0, 1, 5, 6] = numpy.nan
@@ -154,14 +163,21 @@ def test_windows_outside_the_image():
 
 
 def test_odd_powers_keep_their_sign():
-    check(npx.pooling([[[-2.0, 0, 0]]], kernel=2, pool_type="lp", p_value=3), [[[-2, 0]]], rtol=1e-15)
+    check(
+        npx.pooling([[[-2.0, 0, 0]]], kernel=2, pool_type="lp", p_value=3), [[[-2, 0]]], rtol=1e-15
+    )
 
 
 def test_empty_batches_and_images():
     x, w = np.ones((0, 2, 5)), np.ones((3, 2, 2))
     check(arrax.grad(lambda w: npx.convolution(x, w).sum())(w), numpy.zeros(w.shape))
     check(npx.convolution(np.ones((1, 2, 0)), w, [1, 2, 3], pad=1), [[[1], [2], [3]]])
-    assert arrax.vmap(lambda w: npx.convolution(np.ones((1, 2, 5)), w))(w[None][:0]).shape == (0, 1, 3, 4)
+    assert arrax.vmap(lambda w: npx.convolution(np.ones((1, 2, 5)), w))(w[None][:0]).shape == (
+        0,
+        1,
+        3,
+        4,
+    )
 
 
 def test_vast_steps_cost_nothing():
@@ -180,9 +196,21 @@ def test_a_result_lies_in_memory_as_the_data_does():
 
 
 def test_arguments_that_shapes_imply_and_hints():
-    x, w, b = np.ones((1, 2, 4, 4), "float32"), np.ones((3, 2, 2, 2), "float16"), np.ones(3, "float32")
-    hints = {"workspace": 64, "cudnn_tune": "fastest", "cudnn_off": True, "stride": (), "layout": "NCHW"}
-    y = npx.convolution(data=x, weight=w, bias=b, kernel=(2, 2), num_filter=3, no_bias=True, **hints)
+    x, w, b = (
+        np.ones((1, 2, 4, 4), "float32"),
+        np.ones((3, 2, 2, 2), "float16"),
+        np.ones(3, "float32"),
+    )
+    hints = {
+        "workspace": 64,
+        "cudnn_tune": "fastest",
+        "cudnn_off": True,
+        "stride": (),
+        "layout": "NCHW",
+    }
+    y = npx.convolution(
+        data=x, weight=w, bias=b, kernel=(2, 2), num_filter=3, no_bias=True, **hints
+    )
     check(y, numpy.full((1, 3, 3, 3), 8), "float32")
 
 

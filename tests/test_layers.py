@@ -120,6 +120,20 @@ def test_a_large_update_equals_its_parts():
         check(got, want, "float32")
 
 
+@pytest.mark.parametrize("is_lazy", [True, False])
+def test_an_update_from_a_row_sparse_gradient(is_lazy):
+    table, momentum = np.ones((4, 2)), np.ones((4, 2))
+    table.attach_grad(stype="row_sparse")
+    with autograd.record():
+        total = npx.embedding([3, 1, 3], table, sparse_grad=True).sum()
+    total.backward()
+    check(table.grad.indices, [1, 3], "int64")
+    options = {"lr": 1.0, "momentum": 0.5, "lazy_update": is_lazy}
+    npx.sgd_mom_update(table, table.grad, momentum, **options, out=table)
+    check(momentum[:, 0], [1, -0.5, 1, -1.5] if is_lazy else [0.5, -0.5, 0.5, -1.5])
+    check(table[:, 0], [1, 0.5, 1, -0.5] if is_lazy else [1.5, 0.5, 1.5, -0.5])
+
+
 X, STATE = np.ones((2, 3, 4)), np.ones((1, 3, 2))
 
 

@@ -102,7 +102,9 @@ def roi_pooling(x, rois, pooled_size, spatial_scale):
         left, top, right, bottom = (math.floor(side * spatial_scale + 0.5) for side in box)
         for place in numpy.ndindex(pooled_size):
             window = []
-            for i, bins, first, last in zip(place, pooled_size, (top, left), (bottom, right), strict=True):
+            for i, bins, first, last in zip(
+                place, pooled_size, (top, left), (bottom, right), strict=True
+            ):
                 size = max(last - first + 1, 1) / bins
                 ends = math.floor(i * size), math.ceil((i + 1) * size)
                 window.append(slice(*[max(first + end, 0) for end in ends]))
@@ -170,7 +172,9 @@ def multibox_target(anchors, labels):
             offsets[image, i] = *(own - centre) / sides / 0.1, *numpy.log(own_sides / sides) / 0.2
             masks[image, i], classes[image, i] = 1, objects[j, 0] + 1
     flat = (len(labels), anchors.size)
-    return tuple(x.astype(labels.dtype) for x in (offsets.reshape(flat), masks.reshape(flat), classes))
+    return tuple(
+        x.astype(labels.dtype) for x in (offsets.reshape(flat), masks.reshape(flat), classes)
+    )
 
 
 def multibox_detection(probabilities, offsets, anchors, threshold):

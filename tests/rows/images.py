@@ -65,9 +65,21 @@ ROWS = [
     layer("deconvolution, groups", (2, 6, 5), (6, 1, 2), stride=3, dilate=2, num_group=2),
     layer("pooling, halves", (3, 2, 6, 10), kernel=2, stride=2, ulps=0),
     layer("pooling, max", (3, 2, 5, 7), kernel=3, stride=2, pad=1, ulps=0),
-    layer("pooling, avg", (2, 3, 8), kernel=3, stride=2, pad=1, pool_type="avg", pooling_convention="full"),
-    layer("pooling, 3-D", (1, 2, 2, 5, 5), kernel=2, pad=1, pool_type="avg", count_include_pad=False),
-    layer("pooling, sum", (2, 2, 7), kernel=3, stride=2, pool_type="sum", pooling_convention="same"),
+    layer(
+        "pooling, avg",
+        (2, 3, 8),
+        kernel=3,
+        stride=2,
+        pad=1,
+        pool_type="avg",
+        pooling_convention="full",
+    ),
+    layer(
+        "pooling, 3-D", (1, 2, 2, 5, 5), kernel=2, pad=1, pool_type="avg", count_include_pad=False
+    ),
+    layer(
+        "pooling, sum", (2, 2, 7), kernel=3, stride=2, pool_type="sum", pooling_convention="same"
+    ),
     layer("pooling, lp", (2, 2, 5, 6), kernel=2, pool_type="lp", p_value=2),
     channels_last("pooling", (2, 5, 6, 3), kernel=(2, 3), stride=(1, 2)),
     whole("max", numpy.max),
@@ -102,7 +114,9 @@ ROWS = [
     ),
     extension(
         "multibox_detection",
-        lambda p, offsets, anchors: npx.multibox_detection(p, offsets, corners(anchors), threshold=0.75),
+        lambda p, offsets, anchors: npx.multibox_detection(
+            p, offsets, corners(anchors), threshold=0.75
+        ),
         lambda p, offsets, anchors: images.multibox_detection(p, offsets, corners(anchors), 0.75),
         *(Input((3, 5, 9), 0, 1), (3, 36), boxes(1, 9, before=1)),
         ulps=8,

@@ -25,6 +25,7 @@ mod device;
 mod dispatch;
 pub mod io;
 pub mod jit;
+pub mod nn;
 mod ops;
 pub mod sparse;
 pub mod table;

@@ -238,8 +238,8 @@ def embedding(data: ArrayLike, weight: ArrayLike, input_dim: int | None = None, 
     last row, is an error.
 
     `input_dim`, `output_dim` and `dtype` follow from `weight`, and are checked if given. The
-    gradient costs only the rows that were used if `weight` has a row-sparse gradient buffer, and
-    `sparse_grad` checks that it has.
+    gradient costs only the rows that were used if `weight` has a row-sparse gradient buffer. That
+    alone decides, so `sparse_grad` is a hint that changes nothing.
     """
 
 def erf(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:

@@ -30,9 +30,8 @@ macro_rules! updates {
             #[option(true)] lazy_update: bool,
             #[option] out: Option<&Array>,
         ) -> Result<Array> {
-            _ = lazy_update;
             let (lr, wd, rescale_grad) = (&lr, &wd, &rescale_grad);
-            let step = Step { weight, grad, lr, wd, rescale_grad, clip_gradient, out };
+            let step = Step { weight, grad, lr, wd, rescale_grad, clip_gradient, is_lazy: lazy_update, out };
             step.take([$($state),*], |$step, [$($state),*], $new| $rule)
         }
     )+};

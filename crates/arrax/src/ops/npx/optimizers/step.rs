@@ -8,6 +8,8 @@ use crate::{
     ensure,
     jit::fuse,
     ops::elementwise::{Formula, Rule, Term},
+    s,
+    sparse::SType,
 };
 
 /// One update of one weight.
@@ -20,6 +22,8 @@ pub(super) struct Step<'a> {
     pub rescale_grad: &'a Operand<'a>,
     /// Negative for none.
     pub clip_gradient: f64,
+    /// Whether a row-sparse gradient leaves the other rows as they are.
+    pub is_lazy: bool,
     pub out: Option<&'a Array>,
 }
 
@@ -45,21 +49,49 @@ impl<'a> Step<'a> {
             );
         }
         written().try_for_each(Array::check_writable)?;
-        let rates = [self.lr, self.wd, self.rescale_grad];
-        for rate in rates {
+        for rate in [self.lr, self.wd, self.rescale_grad] {
             Rule::FLOAT.resolve(&[rate.into()])?;
-            rate.array()
-                .map_or(Ok(()), |rate| rate.layout().check_broadcasts_to(weight.shape()))?;
+            let shape = rate.shape();
+            ensure!(shape.is_empty(), Value, "a rate is one number, not of shape {}", Tuple(shape));
         }
 
         let new = || {
             Array::uninit(Meta::like(&[weight], weight.shape(), weight.dtype(), weight.device())?)
         };
         let out = self.out.cloned().map_or_else(new, Ok)?;
-        let mut arrays = vec![weight, self.grad, &out];
-        arrays.extend(states.into_iter().chain(rates.into_iter().filter_map(Operand::array)));
-        fuse(&arrays, || rule(&self, states, &out).map(|()| Vec::new()))?;
+        if !(self.is_lazy && self.grad.stype() == SType::RowSparse) {
+            let grad = &self.grad.to_dense()?;
+            return Step { grad, ..self }.apply(states, &out, &rule).map(|()| out);
+        }
+
+        let (rows, grad) = (self.grad.indices()?, &self.grad.data()?);
+        let pick = |array: &Array| crate::take(array, &rows, 0)?.to_dense();
+        let (picked, parts) =
+            (pick(weight)?, states.into_iter().map(pick).collect::<Result<Vec<_>>>()?);
+        Step { weight: &picked, grad, ..self }.apply(
+            std::array::from_fn(|at| &parts[at]),
+            &picked,
+            &rule,
+        )?;
+        if !out.is(weight) {
+            out.assign(weight)?;
+        }
+        for (whole, part) in states.into_iter().zip(&parts).chain([(&out, &picked)]) {
+            whole.set(s![&rows], part)?;
+        }
         Ok(out)
+    }
+
+    fn apply<const N: usize>(
+        &self,
+        states: [&Array; N],
+        out: &Array,
+        rule: &impl Fn(&Step<'_>, [&Array; N], &Array) -> Result<()>,
+    ) -> Result<()> {
+        let rates = [self.lr, self.wd, self.rescale_grad].into_iter().filter_map(Operand::array);
+        let arrays: Vec<_> =
+            [self.weight, self.grad, out].into_iter().chain(states).chain(rates).collect();
+        fuse(&arrays, || rule(self, states, out).map(|()| Vec::new())).map(drop)
     }
 
     /// Evaluates a formula into an array.
