@@ -1,4 +1,5 @@
-//! All that is peculiar to MXNet: its operator names and string parameters, and its dialect.
+//! All that is peculiar to MXNet: its operator names and string parameters, its dialect, and
+//! its exported models.
 //!
 //! ```
 //! use arrax::array;
@@ -16,5 +17,6 @@
 mod attributes;
 pub mod dialect;
 pub mod operators;
+pub mod symbol;
 
 pub use attributes::Attributes;

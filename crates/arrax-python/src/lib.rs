@@ -11,6 +11,7 @@ mod ndarray;
 mod print;
 mod promotion;
 mod random;
+mod symbol;
 mod traced;
 mod transform;
 mod value;
@@ -41,6 +42,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     random::register(module)?;
     print::register(module)?;
     promotion::register(module)?;
+    symbol::register(module)?;
     transform::register(module)?;
     ndarray::register(module)
 }

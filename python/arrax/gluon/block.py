@@ -11,7 +11,7 @@ from arrax import _core
 from arrax._transforms import trees
 from arrax._transforms.jit import jit
 from arrax._typing import ArrayLike, DTypeLike
-from arrax.gluon import _devices, _files, _names, _summary
+from arrax.gluon import _devices, _export, _files, _names, _summary
 from arrax.gluon._devices import Devices
 from arrax.gluon._files import PathLike
 from arrax.gluon._functions import F
@@ -153,7 +153,9 @@ class Block:
         for path, block in self._walk():
             for key, parameter in block._own_parameters().items():
                 if not select or re.match(select, parameter.name):
-                    collected.update({parameter.name: parameter})
+                    # The names in an imported graph may be those of any other block's.
+                    is_taken = collected._params.get(parameter.name, parameter) is not parameter
+                    collected.update({path + key if is_taken else parameter.name: parameter})
                     collected._paths[path + key] = parameter
         return collected
 
@@ -384,6 +386,32 @@ class HybridBlock(Block):
         self._compiled = _Compiled() if active else None
         self._is_plain = False
 
+    def export(
+        self,
+        path: PathLike,
+        epoch: int = 0,
+        *,
+        inputs: Any = None,
+        numpy_mode: bool | None = None,
+    ) -> tuple[str, str]:
+        """Writes `path-symbol.json` and `path-0000.params`, which MXNet runs, and gives the names.
+
+        The block is traced on `inputs`, an array or a tuple of arguments, or else on those of its
+        first call after `hybridize`. The graph takes `data`, or `data0`, `data1` and so on. With
+        `numpy_mode` the weights are for an MXNet in which `npx.set_np()` has been called.
+        """
+        example = self._compiled.example if self._compiled else None
+        if inputs is not None:
+            example = _export.Example(inputs if isinstance(inputs, tuple) else (inputs,), {})
+        symbol, arrays = self._as_graph(example)
+        graph, weights = symbol._save_with(path, epoch, arrays, numpy_mode)
+        return str(graph), str(weights)
+
+    def _as_graph(self, example: _export.Example | None) -> tuple[_core.Symbol, dict[str, Any]]:
+        if example is None:
+            raise RuntimeError(f"give export some inputs, or hybridize {self.name} and call it")
+        return _export.trace(self, example)
+
     def _array_for(self, parameter: Parameter, args: tuple[Any, ...]) -> _core.ndarray:
         if parameter._deferred:
             self._resolve_shapes(args)
@@ -407,6 +435,7 @@ class _Compiled:
         self._revision: object = None
         self._parts: list[Any] = []
         self._jitted: Callable[..., Any] | None = None
+        self.example: _export.Example | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Compiled, ()
@@ -420,6 +449,7 @@ class _Compiled:
         if self._revision is not Revision.current:
             # Parameters got their values during the trace, which therefore holds the right arrays.
             self._revision, self._parts = Revision.current, _parts(block)
+        self.example = self.example or _export.Example(args, kwargs)
         return output
 
     def _refresh(self, block: HybridBlock) -> None:

@@ -13,8 +13,17 @@ pub fn rows() -> Vec<Operator> {
     vec![
         single(&format!("slice|crop|_npi_slice|_npx_slice(data; {BOUNDS})"), |c| region(c, &c[0])),
         single("slice_axis(data; axis, begin, end)", |c| {
-            let bounds = Slice { start: c.get("begin")?, stop: c.get("end")?, step: 1 };
-            slice_axis(&c[0], c.get("axis")?, bounds)
+            let (axis, start, stop) = (c.get("axis")?, c.get("begin")?, c.get("end")?);
+            let extent = c[0].shape()[c[0].axis(axis)?] as isize;
+            let place = |at: isize| if at < 0 { at + extent } else { at };
+            let [from, to] =
+                [(start, 0), (stop, extent)].map(|(at, far)| Option::map_or(at, far, place));
+            ensure!(
+                extent == 0 || (0 <= from && from < to && to <= extent),
+                Value,
+                "{from} to {to} is not a part of axis {axis}, whose extent is {extent}"
+            );
+            slice_axis(&c[0], axis, Slice { start, stop, step: 1 })
         }),
         single("slice_like(data, shape_like; axes=())", slice_like),
         single(&format!("_slice_assign|_crop_assign|_npi_slice_assign(lhs, rhs; {BOUNDS})"), |c| {

@@ -8,6 +8,9 @@ use super::{
 };
 
 const SOFTMAX: &str = "axis=-1, temperature=None, dtype=None, use_length=False";
+const BATCH_NORM: &str = "(data, gamma, beta, mut moving_mean, mut moving_var; eps=0.001, momentum=0.9, \
+                          fix_gamma=True, use_global_stats=False, output_mean_var=False, axis=1, \
+                          cudnn_off=False, min_calib_range=None, max_calib_range=None)";
 const TUNING: &str = "cudnn_tune=None, cudnn_off=False, layout=None";
 
 pub fn rows() -> Vec<Operator> {
@@ -48,12 +51,13 @@ pub fn rows() -> Vec<Operator> {
             "npx.embedding",
         ),
         forward(
-            "BatchNorm|_npx_batch_norm|BatchNorm_v1|CuDNNBatchNorm(data, gamma, beta, mut moving_mean, mut moving_var; \
-             eps=0.001, momentum=0.9, fix_gamma=True, use_global_stats=False, output_mean_var=False, axis=1, \
-             cudnn_off=False, min_calib_range=None, max_calib_range=None)",
+            &format!("BatchNorm|_npx_batch_norm|BatchNorm_v1|CuDNNBatchNorm{BATCH_NORM}"),
             "npx.batch_norm",
         )
         .giving(with_statistics),
+        single(&format!("_contrib_BatchNormWithReLU{BATCH_NORM}"), |c| {
+            npx::relu(&c.forward("npx.batch_norm", &[])?)
+        }),
         forward(
             "LayerNorm|_npx_layer_norm(data, gamma, beta; axis=-1, eps=1e-5, output_mean_var=False)",
             "npx.layer_norm",

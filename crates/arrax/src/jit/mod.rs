@@ -7,6 +7,7 @@
 mod cache;
 mod explain;
 mod fuse;
+mod listing;
 pub(crate) mod nested;
 mod optimize;
 mod plan;
@@ -19,8 +20,11 @@ pub mod trace;
 use std::sync::Arc;
 
 use self::cache::{Compiled, Plans};
-pub use self::plan::Plan;
 pub(crate) use self::{fuse::fuse, program::mismatch};
+pub use self::{
+    listing::{Call, Listing},
+    plan::Plan,
+};
 use crate::{Result, transform::Tree};
 
 /// A function with its plans: what [`jit`](fn@jit) gives.

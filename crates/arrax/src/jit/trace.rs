@@ -284,7 +284,7 @@ impl<N> Traced<N> {
                 }
                 self.traces.lock().retain(|other| !Arc::ptr_eq(other, trace));
             }
-            let program = trace_whole(function, arguments)?;
+            let (program, _) = trace_whole(function, arguments)?;
             // Variables that the function made on first use do not outdate it.
             let made = Epoch::now();
             let trace =
@@ -301,7 +301,11 @@ impl<N> Traced<N> {
     }
 }
 
-fn trace_whole(function: &Function, arguments: &[Array]) -> Result<Program> {
+/// The program, and what each of its registers held.
+pub(super) fn trace_whole(
+    function: &Function,
+    arguments: &[Array],
+) -> Result<(Program, Vec<Value>)> {
     static TRACES: AtomicU32 = AtomicU32::new(1);
     let traced = record_alone(arguments, &|stand_ins| {
         let id = TRACES.fetch_add(1, Relaxed);
@@ -312,10 +316,11 @@ fn trace_whole(function: &Function, arguments: &[Array]) -> Result<Program> {
             is_in_call: false,
             routines: Vec::new(),
         };
-        Ok((
-            Vec::new(),
-            replacing(Some(tracer), || subprogram(function, &Value::of_arrays(stand_ins)))?.0,
-        ))
+        replacing(Some(tracer), || {
+            let (program, _) = subprogram(function, &Value::of_arrays(stand_ins))?;
+            let values = with_tracer(|tracer| std::mem::take(&mut tracer.values));
+            Ok((Vec::new(), (program, values.unwrap_or_default())))
+        })
     });
     Ok(traced?.1)
 }

@@ -1,4 +1,4 @@
-use std::{fmt, sync::Arc};
+use std::{any::Any, fmt, sync::Arc};
 
 use super::{FromValue, IntoValue, Value};
 use crate::{Array, Result, transform::context::Operating};
@@ -11,19 +11,35 @@ pub struct Function {
     body: Arc<Body>,
     /// Whether it calls operators through the table, where a trace sees them.
     pub(crate) is_traceable: bool,
+    subject: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Function {
     /// Wraps a closure.
     pub fn new(body: impl Fn(&[Value]) -> Result<Vec<Value>> + Send + Sync + 'static) -> Self {
-        Self { body: Arc::new(body), is_traceable: true }
+        Self { body: Arc::new(body), is_traceable: true, subject: None }
+    }
+
+    /// Wraps a method, which a trace lists as one call. The trace's reader can ask for the
+    /// [`subject`](Self::subject).
+    pub fn of_method<T: Any + Send + Sync>(
+        subject: T,
+        method: fn(&T, &[Array]) -> Result<Vec<Array>>,
+    ) -> Self {
+        let subject = Arc::new(subject);
+        Self { subject: Some(subject.clone()), ..Self::of_arrays(move |x| method(&subject, x)) }
+    }
+
+    /// What the function is a method of, if that is a `T`.
+    pub fn subject<T: Any>(&self) -> Option<&T> {
+        self.subject.as_ref()?.downcast_ref()
     }
 
     pub(crate) fn of_arrays(
         body: impl Fn(&[Array]) -> Result<Vec<Array>> + Send + Sync + 'static,
     ) -> Self {
         let body = move |arguments: &[Value]| Ok(Value::of_arrays(&body(&arrays(arguments)?)?));
-        Self { body: Arc::new(body), is_traceable: false }
+        Self { body: Arc::new(body), is_traceable: false, subject: None }
     }
 
     pub(crate) fn call(&self, arguments: &[Value]) -> Result<Vec<Value>> {

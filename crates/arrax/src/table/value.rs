@@ -27,7 +27,7 @@ pub enum Value {
 }
 
 /// A place for a value in a [trace](crate::jit::trace).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
     pub(crate) trace: u32,
     pub(crate) index: u32,
@@ -52,7 +52,7 @@ impl Value {
     }
 
     /// Visits all that is not a list, a tuple or a record.
-    pub(crate) fn for_each_leaf(&self, visit: &mut dyn FnMut(&Self)) {
+    pub fn for_each_leaf(&self, visit: &mut dyn FnMut(&Self)) {
         match self {
             Self::List(items) | Self::Tuple(items) | Self::Record(_, items) => {
                 items.iter().for_each(|item| item.for_each_leaf(visit))
@@ -62,7 +62,7 @@ impl Value {
     }
 
     /// The same nesting of other leaves.
-    pub(crate) fn try_map_leaves(
+    pub fn try_map_leaves(
         &self,
         map: &mut dyn FnMut(&Self) -> crate::Result<Self>,
     ) -> crate::Result<Self> {
