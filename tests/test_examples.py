@@ -1,4 +1,4 @@
-"""The two training programs, and the code in the manual."""
+"""The training programs, and the code in the manual."""
 
 import os
 import re
@@ -39,6 +39,14 @@ def test_damaged_data_is_named(program, tmp_path):
     done = train(program, tmp_path)
     assert done.returncode == 1
     assert damaged.name in done.stderr
+
+
+def test_lenet_learns_and_plots(is_full, tmp_path):
+    program = [sys.executable, ROOT / "examples" / "lenet.py", "--plot", tmp_path / "curves.png"]
+    done = train(program, FULL_SET if is_full else SAMPLE)
+    assert done.returncode == 0, done.stderr
+    assert float(re.search(r"Test accuracy: ([\d.]+)%", done.stdout)[1]) >= (89 if is_full else 72)
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -2,7 +2,7 @@
 
 from arrax import init, lr_scheduler, optimizer
 from arrax._core import Symbol
-from arrax.gluon import block, data, loss, metric, model_zoo, nn, parameter, rnn, trainer
+from arrax.gluon import block, data, loss, metric, model_zoo, nn, parameter, rnn, trainer, utils
 from arrax.gluon._symbol_block import SymbolBlock
 from arrax.gluon.block import Block, HybridBlock
 from arrax.gluon.parameter import Constant, DeferredInitializationError, Parameter, ParameterDict
@@ -30,4 +30,5 @@ __all__ = [
     "parameter",
     "rnn",
     "trainer",
+    "utils",
 ]

@@ -43,7 +43,7 @@ def loss(scores: ndarray, labels: ndarray, steps: ArrayLike, lengths: ArrayLike)
         paths = npx.pick(np.concatenate([start[None], history]), counts, 0)
     on_label = np.where(lengths > 0, npx.pick(paths, np.maximum(2 * lengths - 1, 0)), _NEVER)
     likelihood = np.logaddexp(npx.pick(paths, 2 * lengths), on_label)
-    return np.where(likelihood < _NEVER / 2, np.inf, -likelihood).astype(scores.dtype)
+    return np.astype(np.where(likelihood < _NEVER / 2, np.inf, -likelihood), scores.dtype)
 
 
 def _of_labels(logs: ndarray, labels: ndarray) -> ndarray:

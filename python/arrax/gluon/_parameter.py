@@ -67,7 +67,7 @@ class Parameter:
         self.name, self.init, self.lr_mult, self.wd_mult = name, init, lr_mult, wd_mult
         self._allow_deferred_init, self._differentiable = allow_deferred_init, differentiable
         self._grad_stype = grad_stype
-        self._dtype = np.dtype("float32" if dtype is None else dtype)
+        self._dtype = np.result_type("float32" if dtype is None else dtype)
         self._shape = None if shape is None else _extents(shape)
         self._arrays: dict[Device, ndarray] = {}
         # The array when there is just one, which a layer reads without a call.
@@ -203,7 +203,7 @@ class Parameter:
 
     def cast(self, dtype: DTypeLike) -> None:
         """Converts it to another dtype. Its gradient starts again from zero."""
-        dtype = np.dtype(dtype)
+        dtype = np.result_type(dtype)
         if dtype != self._dtype:
             self._adopt([array.detach().astype(dtype) for array in self._arrays.values()])
             self._dtype = dtype

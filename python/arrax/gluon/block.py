@@ -164,17 +164,15 @@ class Block:
         if isinstance(shared, ParameterDict):
             short = {name.removeprefix(shared.prefix): own for name, own in shared.items()}
             shared = shared._paths or short
-        unused = dict(shared or {})
-        pairs = [
-            (block, name, parameter, unused.pop(path + key))
-            for path, block in self._walk()
-            for key, parameter in block._own_parameters().items()
-            for name, own in block._reg_params.items()
-            if own is parameter and path + key in unused
-        ]
-        if unused:
-            raise ValueError(f"{self.name} has no parameter at {', '.join(unused)}")
-        for block, name, old, new in pairs:
+        places = {}
+        for path, block in self._walk():
+            keys = {parameter: key for key, parameter in block._own_parameters().items()}
+            for name, parameter in block._reg_params.items():
+                places[path + name] = places[path + keys[parameter]] = block, name, parameter
+        if unknown := [key for key in shared or {} if key not in places]:
+            raise ValueError(f"{self.name} has no parameter at {', '.join(unknown)}")
+        for key, new in (shared or {}).items():
+            block, name, old = places[key]
             if old.shape is not None:
                 new.shape = old.shape
             setattr(block, name, new)
@@ -201,11 +199,12 @@ class Block:
             child.hybridize(active, **hints)
 
     def cast(self, dtype: DTypeLike) -> None:
-        """Converts all parameters to another dtype."""
+        """Converts all parameters, but for those of integers or booleans, to another dtype."""
         for child in self._children.values():
             child.cast(dtype)
         for parameter in self.params.values():
-            parameter.cast(dtype)
+            if parameter.dtype.kind not in "biu":
+                parameter.cast(dtype)
 
     def zero_grad(self) -> None:
         """Clears all gradient buffers."""

@@ -49,8 +49,8 @@ class ParameterDict(Mapping[str, Parameter]):
             return self._add(Parameter(self._prefix + name, **kwargs))
         if kwargs.get("shape") is not None:
             parameter.shape = kwargs["shape"]
-        if kwargs.get("dtype") is not None and np.dtype(kwargs["dtype"]) != parameter.dtype:
-            raise ValueError(f"{parameter} cannot be shared as {np.dtype(kwargs['dtype'])}")
+        if kwargs.get("dtype") is not None and np.result_type(kwargs["dtype"]) != parameter.dtype:
+            raise ValueError(f"{parameter} cannot be shared as {np.result_type(kwargs['dtype'])}")
         if parameter.init is None:
             parameter.init = kwargs.get("init")
         return parameter

@@ -58,7 +58,6 @@ class Trainer:
             raise ValueError("the optimizer is made already, so optimizer_params must be None")
         self._params, self._optimizer = list(dict.fromkeys(given)), optimizer
         optimizer.param_dict = dict(enumerate(self._params))
-        self._scale = optimizer.rescale_grad
         self._states: dict[int, Any] = {}
         # The dtype and the device that each state was made for.
         self._kinds: dict[int, tuple[Any, str]] = {}
@@ -125,7 +124,14 @@ class Trainer:
         if not ignore_stale_grad and (len(due) < len(slots) or self._waiting):
             self._refuse_stale(due)
 
-        self._optimizer.rescale_grad = self._scale / float(batch_size)
+        scale = self._optimizer.rescale_grad
+        self._optimizer.rescale_grad = scale / float(batch_size)
+        try:
+            self._move(due, sums)
+        finally:
+            self._optimizer.rescale_grad = scale
+
+    def _move(self, due: list[_Slot], sums: bool) -> None:
         update, states = self._optimizer.update_multi_precision, self._states
         for slot in due:
             number, weight, grad, copies = slot

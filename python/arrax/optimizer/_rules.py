@@ -155,8 +155,8 @@ class RMSProp(Optimizer):
         rest = self.epsilon, self.clip_weights or -1.0, wd, scale, limit, True, weight
         if self.centered:
             squares, mean, step = state
-            decays = self.gamma1, self.gamma2
-            npx.rmspropalex_update(weight, grad, squares, mean, step, lr, *decays, *rest)
+            rule = lr, self.gamma1, self.gamma2, *rest
+            npx.rmspropalex_update(weight, grad, squares, mean, step, *rule)
         else:
             npx.rmsprop_update(weight, grad, state[0], lr, self.gamma1, *rest)
 

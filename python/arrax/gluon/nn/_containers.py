@@ -24,6 +24,8 @@ __all__ = [
 class BlockList(Block):
     """A block whose children are a list."""
 
+    _is_listed_in_summary = False
+
     def add(self, *blocks: Block) -> None:
         """Appends blocks."""
         for block in blocks:
@@ -46,26 +48,25 @@ class BlockList(Block):
     def _empty(self) -> "BlockList":
         return type(self)(prefix=self.prefix)
 
-
-class Sequential(BlockList):
-    """Runs its blocks in turn. Several outputs of one become the inputs of the next."""
-
-    _is_listed_in_summary = False
-
-    def forward(self, x: Any, *args: Any) -> Any:
+    def _in_turn(self, x: Any, args: tuple[Any, ...]) -> Any:
         for block in self._children.values():
             x = block(x, *args)
             x, args = (x[0], tuple(x[1:])) if isinstance(x, (tuple, list)) else (x, ())
         return (x, *args) if args else x
 
 
-class HybridSequential(HybridBlock, BlockList):
+class Sequential(BlockList):
+    """Runs its blocks in turn. Several outputs of one become the inputs of the next."""
+
+    def forward(self, x: Any, *args: Any) -> Any:
+        return self._in_turn(x, args)
+
+
+class HybridSequential(Layer, BlockList):
     """A `Sequential` that can be hybridized as a whole."""
 
-    _is_listed_in_summary = False
-
-    def hybrid_forward(self, F: Any, *args: Any) -> Any:  # type: ignore[override]
-        return Sequential.forward(self, *args)  # type: ignore[arg-type]
+    def hybrid_forward(self, F: Any, x: Any, *args: Any) -> Any:
+        return self._in_turn(x, args)
 
 
 class Concatenate(Sequential):

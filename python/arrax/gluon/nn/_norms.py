@@ -80,7 +80,7 @@ class BatchNorm(_Norm):
 
     def cast(self, dtype: DTypeLike) -> None:
         """Stays in float32 for a 16-bit dtype, in which the running averages would stall."""
-        super().cast("float32" if np.dtype(dtype).itemsize < 4 else dtype)
+        super().cast("float32" if np.result_type(dtype).itemsize < 4 else dtype)
 
     def hybrid_forward(
         self,
