@@ -42,8 +42,10 @@ def test_names_nest_in_scopes():
     assert list(outer.collect_params(".*head.*bias")) == ["model_head_bias"]
     assert outer.collect_params()["0.1.weight"] is inner[1].weight
     outer.add(nn.Dense(1, prefix="model_head_"))
+    assert outer.collect_params()["2.weight"] is outer[2].weight
+    assert len(outer.collect_params()) == 8
     with pytest.raises(ValueError, match="two parameters have the name model_head_weight"):
-        outer.collect_params()
+        outer[1].params.update(outer[2].params)
 
 
 def test_shapes_wait_for_the_first_input():
