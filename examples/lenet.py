@@ -21,9 +21,7 @@ def lenet() -> nn.HybridSequential:
 
 
 def batches(folder: Path, split: str) -> gluon.data.DataLoader:
-    rows, labels = load(folder, split)
-    examples = gluon.data.ArrayDataset(rows.reshape(-1, 1, 28, 28), labels)
-    return gluon.data.DataLoader(examples, BATCH, shuffle=split == "train")
+    return gluon.data.DataLoader(load(folder, split), BATCH, shuffle=split == "train")
 
 
 def run_epoch(
