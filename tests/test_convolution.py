@@ -1,10 +1,13 @@
 """Convolution and pooling: each method of the kernels, their edges, and the options."""
 
+import hashlib
+
 import arrax
 import numpy
 import pytest
 from arrax import np, npx
 from harness import assert_same, check, images
+from harness.isolation import isolated, needs_unix, peak_megabytes, run_python
 from harness.values import generator
 
 # The images, the filters and the options. Each reaches another method, or another way to cut it.
@@ -73,6 +76,33 @@ def test_layers_agree_with_pytorch(name):
     want = convolve(*tensors, **{names[key]: value for key, value in options.items()})
     theirs = torch.autograd.grad(want, tensors, torch.tensor(grad))
     assert_same([y, *ours], [tensor.detach().numpy() for tensor in (want, *theirs)], 64)
+
+
+def digest_of_layers():
+    digest = hashlib.sha256()
+    for shape, filters, options in LAYERS.values():
+        arrays = np.array(random(4 * shape[0], *shape[1:])), np.array(random(*filters))
+
+        def layers(x, w, options=options):
+            return npx.pooling(npx.convolution(x, w, **options), kernel=3, stride=2, pad=1)
+
+        y, _, gradients = with_gradients(layers, *arrays)
+        digest.update(b"".join(result.tobytes() for result in (y, *gradients)))
+    return digest.hexdigest()
+
+
+def test_layers_have_the_same_bits_on_any_number_of_threads():
+    code = "import test_convolution; print(test_convolution.digest_of_layers())"
+    assert len({run_python(code, ARRAX_NUM_THREADS=str(count)) for count in (1, 2, 7)}) == 1
+
+
+@needs_unix
+@isolated
+def test_scratch_memory_is_small_beside_the_images():
+    x, w = np.ones((8, 4, 500, 500), "float32"), np.ones((1, 4, 5, 5), "float32")
+    before = peak_megabytes()
+    arrax.grad(lambda w: npx.convolution(x, w).sum())(w)
+    assert peak_megabytes() - before < x.nbytes / 2**20
 
 
 def test_random_geometries():

@@ -27,6 +27,16 @@ impl Blocks {
         Self { extents, size }
     }
 
+    /// About `count` blocks, cut along the earliest axes.
+    pub fn counted(extents: [usize; 4], mut count: usize) -> Self {
+        let size = extents.map(|extent| {
+            let parts = count.min(extent);
+            count /= parts;
+            extent.div_ceil(parts)
+        });
+        Self { extents, size }
+    }
+
     /// The positions in a block of full size.
     pub fn positions(&self) -> usize {
         self.size.iter().product()

@@ -5,6 +5,7 @@
 
 mod block;
 pub(crate) mod convolution;
+mod copy;
 pub(crate) mod detection;
 pub(crate) mod pooling;
 mod volume;

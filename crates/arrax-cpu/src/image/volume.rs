@@ -1,16 +1,13 @@
-//! Strided stacks of images, and copies between them.
+//! Strided stacks of images, and buffers to hold them.
 
 use std::{array::from_fn, ops::Range};
 
 use arrax_base::{DType, Result};
-use smallvec::SmallVec;
 
 use super::block::Block;
 use crate::{
     Operand,
-    driver::{Pitch, Tile, copy},
-    matmul::{Format, Matrix},
-    memory::Scratch,
+    memory::{CACHE_LINE, Scratch},
 };
 
 /// The axis of a [`Volume`] that each range of a [`Block`] lies along.
@@ -91,65 +88,6 @@ impl Volume {
         self.steps.swap(0, 1);
         self
     }
-
-    /// Copies from a volume of the same shape, in the same dtype or with one side the `float32`
-    /// that the other is computed in.
-    ///
-    /// # Safety
-    ///
-    /// The two must be apart, `from` readable and `self` writable.
-    pub unsafe fn copy_from(&self, from: &Self) {
-        debug_assert_eq!(self.shape, from.shape);
-        if self.is_empty() {
-            return;
-        }
-        let Route { mut source, mut target, mut axes } = Route::new(from, self);
-        let columns = axes.pop().unwrap_or(Axis::SINGLE);
-        // Where the two are dense along different axes, the plane of those is transposed.
-        let closest = (0..axes.len()).filter(|&at| (1..columns.from).contains(&axes[at].from));
-        let rows = closest.min_by_key(|&at| axes[at].from).or(axes.len().checked_sub(1));
-        let rows = rows.map_or(Axis::SINGLE, |at| axes.remove(at));
-
-        let matrix = |start, row_step, column_step| Matrix {
-            start,
-            rows: rows.len,
-            columns: columns.len,
-            row_step,
-            column_step,
-        };
-        let convert = match (from.dtype, self.dtype) {
-            (own, other) if own == other => None,
-            (narrow, DType::Float32) => Some(Format::of(narrow).load),
-            (_, narrow) => Some(Format::of(narrow).store),
-        };
-        let mut index = [0; 3];
-        loop {
-            // SAFETY: the planes hold corresponding elements of the two volumes.
-            unsafe {
-                match convert {
-                    Some(convert) => convert(
-                        matrix(source, rows.from, columns.from),
-                        matrix(target, rows.to, columns.to),
-                    ),
-                    None => copy(
-                        self.dtype.size(),
-                        Pitch { row: rows.from, col: columns.from }.at(source),
-                        Pitch { row: rows.to, col: columns.to }.at(target),
-                        Tile { rows: rows.len, cols: columns.len },
-                    ),
-                }
-            }
-            let Some(next) = (0..axes.len()).rfind(|&at| index[at] + 1 < axes[at].len) else {
-                return;
-            };
-            for (at, axis) in axes.iter().enumerate().skip(next) {
-                let change = if at == next { 1 } else { -index[at].cast_signed() };
-                index[at] = index[at].wrapping_add_signed(change);
-                source = source.wrapping_offset(change * axis.from);
-                target = target.wrapping_offset(change * axis.to);
-            }
-        }
-    }
 }
 
 /// The strides of a row-major array.
@@ -157,49 +95,16 @@ pub(super) fn row_major(shape: [usize; 5]) -> [usize; 5] {
     from_fn(|axis| shape[axis + 1..].iter().product())
 }
 
-/// One loop of a copy, with its steps in bytes.
-#[derive(Clone, Copy)]
-struct Axis {
-    len: usize,
-    from: isize,
-    to: isize,
+/// The strides of an array that is row-major once its channels are moved to the end.
+pub(super) fn channels_last(shape: [usize; 5]) -> [usize; 5] {
+    let [image, depth, row, column, channel] = row_major([0, 2, 3, 4, 1].map(|axis| shape[axis]));
+    [image, channel, depth, row, column]
 }
 
-impl Axis {
-    const SINGLE: Self = Self { len: 1, from: 0, to: 0 };
-}
-
-/// The fewest loops that make a copy, in the order of the target's memory, reading forwards.
-struct Route {
-    source: *mut u8,
-    target: *mut u8,
-    axes: SmallVec<[Axis; 5]>,
-}
-
-impl Route {
-    fn new(from: &Volume, to: &Volume) -> Self {
-        let mut route = Self { source: from.start, target: to.start, axes: SmallVec::new() };
-        for at in (0..5).filter(|&at| to.shape[at] > 1) {
-            let mut axis = Axis { len: to.shape[at], from: from.steps[at], to: to.steps[at] };
-            if axis.from < 0 {
-                let last = axis.len as isize - 1;
-                route.source = route.source.wrapping_offset(last * axis.from);
-                route.target = route.target.wrapping_offset(last * axis.to);
-                (axis.from, axis.to) = (-axis.from, -axis.to);
-            }
-            route.axes.push(axis);
-        }
-        route.axes.sort_unstable_by_key(|axis| -axis.to.abs());
-        route.axes.dedup_by(|inner, outer| {
-            let len = inner.len as isize;
-            let merges = outer.from == inner.from * len && outer.to == inner.to * len;
-            if merges {
-                *outer = Axis { len: outer.len * inner.len, ..*inner };
-            }
-            merges
-        });
-        route
-    }
+/// Whole cache lines, and an odd number of them, so that such steps visit every set of a cache.
+pub(super) fn skewed(len: usize, dtype: DType) -> usize {
+    let line = CACHE_LINE / dtype.size();
+    (len.div_ceil(line) | 1) * line
 }
 
 /// Scratch elements of a dtype that is chosen at run time.

@@ -9,17 +9,17 @@ use arrax_base::Result;
 
 use super::{
     loops::{self, Columns, HEIGHT, Product, Start},
-    patches::{Patches, SHARINGS, Unfolding, cover, skewed},
+    patches::{Patches, SHARINGS, Unfolding, cover},
     problem::{Piece, Problem},
 };
 use crate::image::{
     block::{Blocks, even_part, parts, size_of_block},
     in_runs, runs_for, threads_for,
-    volume::{Buffer, row_major},
+    volume::{Buffer, channels_last, row_major, skewed},
 };
 
 /// The terms that a tile sums at once, whose vectors fit the first-level cache.
-const DEPTH: usize = 192;
+const DEPTH: usize = 256;
 
 /// The most filters that are applied to one copy of a block.
 const ROWS: usize = 128;
@@ -81,10 +81,12 @@ fn vectors(unfolding: &Unfolding, size: [usize; 4], lanes: usize) -> f64 {
     }
 }
 
-/// Where each term of each channel is read.
-pub(super) fn offsets(patches: &Patches, channels: usize) -> Vec<usize> {
-    let (taps, stride) = (patches.taps(), patches.strides[1]);
-    (0..channels).flat_map(|channel| taps.iter().map(move |tap| channel * stride + tap)).collect()
+/// Where each term of a filter is read, in row-major order or with channels last.
+pub(super) fn offsets(patches: &Patches, channels: usize, is_interleaved: bool) -> Vec<usize> {
+    let planes = (0..channels).map(|channel| channel * patches.strides[1]).collect();
+    let mut axes = [planes, patches.taps()];
+    axes.rotate_left(is_interleaved.into());
+    axes[0].iter().flat_map(|outer| axes[1].iter().map(move |inner| outer + inner)).collect()
 }
 
 /// Finds the responses.
@@ -94,13 +96,9 @@ pub(super) fn offsets(patches: &Patches, channels: usize) -> Vec<usize> {
 /// The problem must be valid.
 pub(super) unsafe fn run(problem: &Problem) -> Result<()> {
     let threads = threads_for(problem.cycles());
-    let (mut problem, dtype) = (*problem, problem.dtype());
-    let _filters;
-    let is_forwards = problem.filters.steps[0] >= 0;
-    if problem.filters.dtype != dtype || !problem.filters.is_dense_from(1) || !is_forwards {
-        // SAFETY: the filters are readable.
-        _filters = unsafe { copy_filters(&mut problem, threads)? };
-    }
+    let mut problem = *problem;
+    // SAFETY: the filters are readable.
+    let _copy = unsafe { make_filters_dense(&mut problem)? };
     let depth = even_part(problem.channels(), DEPTH / problem.taps(), 1);
     let rows = even_part(problem.rows(), ROWS, 1);
     let mut planes = Planes::new(&problem, rows, depth);
@@ -127,17 +125,25 @@ pub(super) unsafe fn run(problem: &Problem) -> Result<()> {
     })
 }
 
-/// Points the problem to a row-major copy of its filters in the working dtype, and returns that.
-unsafe fn copy_filters(problem: &mut Problem, threads: usize) -> Result<Buffer> {
-    let (shape, dtype) = (problem.filters.shape, problem.dtype());
-    let len: usize = shape.iter().product();
+/// Unless each filter has runs of terms in the working dtype, points the problem to a copy in
+/// which it does, with channels last, and returns that copy.
+///
+/// # Safety
+///
+/// The filters must be readable.
+pub(super) unsafe fn make_filters_dense(problem: &mut Problem) -> Result<Option<Buffer>> {
+    let (given, dtype) = (problem.filters, problem.dtype());
+    let has_runs = given.is_dense_from(1) || given.has_channels_last();
+    if given.dtype == dtype && given.steps[0] >= 0 && has_runs {
+        return Ok(None);
+    }
+    let len: usize = given.shape.iter().product();
     let buffer = Buffer::new(len * problem.groups, dtype)?;
-    let filters = buffer.view(0, shape, row_major(shape));
+    let filters = buffer.view(0, given.shape, channels_last(given.shape));
     let copy = Problem { filters, group_step: (len * dtype.size()) as isize, ..*problem };
     // Squares of filters, which stay in the cache however they are transposed.
-    let piece = Piece { groups: 1, rows: 32, channels: 64 };
-    let threads = threads.min(threads_for((len * problem.groups) as f64));
-    in_runs(problem.count_of(piece), threads, &|pieces| {
+    let piece = Piece { groups: 1, rows: (512 / problem.taps()).max(1), channels: 64 };
+    in_runs(problem.count_of(piece), threads_for((len * problem.groups) as f64), &|pieces| {
         for index in pieces {
             // SAFETY: each piece is a part of the filters, and its own part of the copy.
             unsafe {
@@ -147,7 +153,7 @@ unsafe fn copy_filters(problem: &mut Problem, threads: usize) -> Result<Buffer> 
         Ok(())
     })?;
     *problem = copy;
-    Ok(buffer)
+    Ok(Some(buffer))
 }
 
 /// Does some tasks, each a piece of the filters on a block, by `depth` channels at a time.
@@ -161,10 +167,15 @@ unsafe fn respond(
     let (dtype, lanes, taps) = (problem.dtype(), loops::lanes(problem.dtype()), problem.taps());
     let mut patches =
         Patches::planar(planes.unfolding, planes.blocks.size, size.groups * depth, dtype)?;
-    let offsets = offsets(&patches, depth);
+    let is_interleaved = !problem.filters.is_dense_from(1);
+    let last_depth = (problem.channels() - 1) % depth + 1;
+    let [offsets, last_offsets] =
+        [depth, last_depth].map(|len| offsets(&patches, len, is_interleaved));
     let mut strides = patches.strides;
     strides[1] = skewed(planes.blocks.size[0] * strides[0] + lanes, dtype);
     let sums = Buffer::new(size.groups * size.rows * strides[1], dtype)?;
+    // Long filters are often a power of two apart, so their pieces are brought together.
+    let filters = Buffer::new(size.rows * skewed(depth * taps, dtype), dtype)?;
     let mut covered: Option<([usize; 4], Columns)> = None;
 
     let pieces = problem.count_of(size);
@@ -182,13 +193,22 @@ unsafe fn respond(
             unsafe { patches.fill(&piece.images.channels(channels.start..end), &block) };
             for group in 0..piece.groups {
                 let first_row = group * piece.rows();
+                let mut factors = piece.filters_of(group).channels(channels.clone());
+                if depth < piece.channels() || is_interleaved {
+                    let order = if is_interleaved { channels_last } else { row_major };
+                    let mut strides = order(factors.shape);
+                    strides[0] = skewed(depth * taps, dtype);
+                    let copy = filters.view(0, factors.shape, strides);
+                    // SAFETY: the filters are readable, and the buffer has room for these.
+                    unsafe { copy.copy_from(&std::mem::replace(&mut factors, copy)) };
+                }
                 let product = Product {
                     dtype,
                     rows: piece.rows(),
-                    factors: piece.filters_of(group).channels(channels.clone()).start,
-                    factor_strides: [piece.filters.steps[0] as usize / dtype.size(), 1],
+                    factors: factors.start,
+                    factor_strides: [factors.steps[0] as usize / dtype.size(), 1],
                     terms: patches.buffer.at(group * depth * patches.strides[1]),
-                    offsets: &offsets[..channels.len() * taps],
+                    offsets: if channels.len() == depth { &offsets } else { &last_offsets },
                     columns,
                     sums: sums.at(first_row * strides[1]),
                     sum_stride: strides[1],

@@ -8,14 +8,14 @@ use arrax_base::{DType, Result};
 use super::{
     direct::{self, Planes},
     loops::{self, Columns, Dots, HEIGHT, Product, Start},
-    patches::{Patches, SHARINGS, Unfolding, cover, skewed},
+    patches::{Patches, SHARINGS, Unfolding, cover},
     problem::{Piece, Problem},
     winograd,
 };
 use crate::image::{
     block::{Blocks, even_part, size_of_block},
     in_runs, threads_for,
-    volume::{Buffer, row_major},
+    volume::{Buffer, channels_last, row_major, skewed},
 };
 
 /// Places are cut into slices until there are about this many tasks.
@@ -36,10 +36,10 @@ const DOT_ROWS: usize = 12;
 
 type Method = unsafe fn(&Problem) -> Result<()>;
 
-/// The way to find a piece, and its size.
-fn choose(problem: &Problem) -> (Method, Piece) {
+/// The way to find a piece, its size, and the fewest places in a slice.
+fn choose(problem: &Problem) -> (Method, Piece, usize) {
     if winograd::suits(problem) {
-        return (winograd::gradient, winograd::gradient_piece(problem));
+        return (winograd::gradient, winograd::gradient_piece(problem), 2 * SLICE_PLACES);
     }
     let (lanes, channels, taps) =
         (loops::lanes(problem.dtype()), problem.channels(), problem.taps());
@@ -48,13 +48,15 @@ fn choose(problem: &Problem) -> (Method, Piece) {
     let fills_vectors = 10 * run >= 7 * run.next_multiple_of(lanes);
     if channels == 1 || (channels < lanes && !fills_vectors) {
         let rows = even_part(problem.rows(), DOT_ROWS, 3);
-        let groups = Planes::new(problem, rows, channels).groups;
-        return (by_dots, Piece { groups, rows, channels });
+        let is_whole = rows == problem.rows();
+        let least = Planes::new(problem, rows, channels).groups;
+        let groups = if is_whole { problem.groups.div_ceil(TASKS).max(least) } else { 1 };
+        return (by_dots, Piece { groups, rows, channels }, SLICE_PLACES);
     }
     let unit = lanes * loops::width();
     let channels = even_part(channels, (TERMS / taps).max(unit), unit);
     let rows = even_part(problem.rows(), (ROWS * TERMS / (channels * taps)).clamp(HEIGHT, ROWS), 1);
-    (by_tiles, Piece { groups: 1, rows, channels })
+    (by_tiles, Piece { groups: 1, rows, channels }, SLICE_PLACES)
 }
 
 /// Finds the filters.
@@ -63,14 +65,14 @@ fn choose(problem: &Problem) -> (Method, Piece) {
 ///
 /// The problem must be valid.
 pub(super) unsafe fn run(problem: &Problem) -> Result<()> {
-    let (method, size) = choose(problem);
+    let (method, size, slice_places) = choose(problem);
     let (pieces, extents) = (problem.count_of(size), problem.responses.extents());
-    let places = problem.places().div_ceil(TASKS.div_ceil(pieces)).max(SLICE_PLACES);
-    let slices = Blocks::new(extents, places.next_multiple_of(extents[3].min(places)));
+    let most = 1 << (problem.places() / slice_places).max(1).ilog2();
+    let slices = Blocks::counted(extents, TASKS.div_ceil(pieces).min(most));
     let runs = if threads_for(problem.cycles()) == 1 { 1 } else { usize::MAX };
-    if pieces >= TASKS || slices.count() == 1 {
-        // SAFETY: each task has its own piece of the filters.
+    if slices.count() == 1 {
         return in_runs(pieces, runs, &|mut tasks| {
+            // SAFETY: each task has its own piece of the filters.
             tasks.try_for_each(|index| unsafe { method(&problem.piece(size, index)) })
         });
     }
@@ -79,8 +81,7 @@ pub(super) unsafe fn run(problem: &Problem) -> Result<()> {
     let len = group_len * problem.groups;
     let buffer = Buffer::new(len * slices.count(), dtype)?;
     // Channels come last, as they do in the sums of a tile.
-    let [row, depth, down, across, channel] = row_major([0, 2, 3, 4, 1].map(|axis| shape[axis]));
-    let filters = buffer.view(0, shape, [row, channel, depth, down, across]);
+    let filters = buffer.view(0, shape, channels_last(shape));
     let partial = Problem { filters, group_step: (group_len * dtype.size()) as isize, ..*problem };
     in_runs(pieces * slices.count(), runs, &|mut tasks| {
         tasks.try_for_each(|task| {
@@ -97,9 +98,7 @@ pub(super) unsafe fn run(problem: &Problem) -> Result<()> {
             DType::Float32 => add_slices::<f32>(&buffer, len, slices.count()),
             _ => add_slices::<f64>(&buffer, len, slices.count()),
         }
-        for group in 0..problem.groups {
-            problem.filters_of(group).copy_from(&partial.filters_of(group));
-        }
+        problem.all_filters().copy_from(&partial.all_filters());
     }
     Ok(())
 }
@@ -180,15 +179,16 @@ unsafe fn by_tiles(problem: &Problem) -> Result<()> {
 /// With places in the lanes, for groups whose channels are too few to fill them.
 unsafe fn by_dots(problem: &Problem) -> Result<()> {
     let (dtype, lanes) = (problem.dtype(), loops::lanes(problem.dtype()));
-    let (groups, rows, channels) = (problem.groups, problem.rows(), problem.channels());
-    let Planes { unfolding, blocks, .. } = Planes::new(problem, rows, channels);
+    let (rows, channels) = (problem.rows(), problem.channels());
+    let Planes { unfolding, blocks, groups } = Planes::new(problem, rows, channels);
     let mut patches = Patches::planar(unfolding, blocks.size, groups * channels, dtype)?;
-    let offsets = direct::offsets(&patches, channels);
+    let offsets = direct::offsets(&patches, channels, false);
     let mut strides = patches.strides;
     strides[1] = skewed(blocks.size[0] * strides[0] + lanes, dtype);
     let mut factors = Buffer::new(groups * rows * strides[1], dtype)?;
-    let sums = Buffer::zeroed(groups * rows * offsets.len(), dtype)?;
-    let (mut extents, mut starts) = ([0; 4], Vec::new());
+    let group_len = rows * offsets.len();
+    let sums = Buffer::zeroed(problem.groups * group_len, dtype)?;
+    let (size, mut extents, mut starts) = (Piece { groups, rows, channels }, [0; 4], Vec::new());
     for block in blocks.iter() {
         if extents != size_of_block(&block) {
             extents = size_of_block(&block);
@@ -196,31 +196,31 @@ unsafe fn by_dots(problem: &Problem) -> Result<()> {
             // The lanes that fall between the places must add nothing.
             factors.clear(groups * rows * strides[1]);
         }
-        let responses = problem.responses.block(&block);
-        // SAFETY: the buffers have room for the block, and for a vector from any of its places.
-        unsafe {
-            patches.fill(&problem.images, &block);
-            factors.view(0, responses.shape, strides).copy_from(&responses);
-            for group in 0..groups {
-                let dots = Dots {
-                    dtype,
-                    rows,
-                    factors: factors.at(group * rows * strides[1]),
-                    factor_stride: strides[1],
-                    terms: patches.buffer.at(group * channels * patches.strides[1]),
-                    offsets: &offsets,
-                    starts: &starts,
-                    sums: sums.at(group * rows * offsets.len()),
-                };
-                dots.run();
+        for index in 0..problem.count_of(size) {
+            let piece = problem.piece(size, index);
+            let responses = piece.responses.block(&block);
+            // SAFETY: the buffers have room for the block, and for a vector from any of its places.
+            unsafe {
+                patches.fill(&piece.images, &block);
+                factors.view(0, responses.shape, strides).copy_from(&responses);
+                for group in 0..piece.groups {
+                    let dots = Dots {
+                        dtype,
+                        rows,
+                        factors: factors.at(group * rows * strides[1]),
+                        factor_stride: strides[1],
+                        terms: patches.buffer.at(group * channels * patches.strides[1]),
+                        offsets: &offsets,
+                        starts: &starts,
+                        sums: sums.at((index * groups + group) * group_len),
+                    };
+                    dots.run();
+                }
             }
         }
     }
-    let shape = problem.filters.shape;
-    for group in 0..groups {
-        let found = sums.view(group * rows * offsets.len(), shape, row_major(shape));
-        // SAFETY: the sums of a group are its filters, in row-major order.
-        unsafe { problem.filters_of(group).copy_from(&found) };
-    }
+    let filters = problem.all_filters();
+    // SAFETY: the sums are the filters, in row-major order.
+    unsafe { filters.copy_from(&sums.view(0, filters.shape, row_major(filters.shape))) };
     Ok(())
 }

@@ -186,7 +186,6 @@ unsafe fn strips<S: Simd, V: SimdFloat<S>, const H: usize, const W: usize>(
 
 /// Adds one outer product to a tile, holding whichever side takes fewer registers.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "the indices name registers")]
 unsafe fn add_outer<S: Simd, V: SimdFloat<S>, const H: usize, const W: usize>(
     simd: S,
     tile: &mut [[V; W]; H],

@@ -108,15 +108,17 @@ unsafe fn transposed(problem: &Problem, only_bias: &Volume) -> Result<()> {
         // SAFETY: the images are the output.
         unsafe { problem.images.copy_from(only_bias) };
     }
+    let (images, responses) = (problem.responses, problem.images);
+    let mut whole = Problem { images, filters: problem.filters.swapped(), responses, ..*problem };
+    // Transposing all taps at once is much faster than picking out those of each phase.
+    let shares_copy = depths.len() * rows.len() * columns.len() > 1;
+    // SAFETY: the filters are readable.
+    let _copy =
+        shares_copy.then(|| unsafe { direct::make_filters_dense(&mut whole) }).transpose()?;
     for depth in &depths {
         for row in &rows {
             for column in &columns {
-                let mut part = Problem {
-                    images: problem.responses,
-                    filters: problem.filters.swapped(),
-                    responses: problem.images,
-                    ..*problem
-                };
+                let mut part = whole;
                 for (axis, phase) in [depth, row, column].into_iter().enumerate() {
                     let stride = problem.walks[axis].stride as isize;
                     part.responses =

@@ -12,7 +12,7 @@ use super::problem::Walk;
 use crate::{
     image::{
         block::Block,
-        volume::{Buffer, Volume},
+        volume::{Buffer, Volume, skewed},
     },
     memory::CACHE_LINE,
 };
@@ -72,12 +72,6 @@ pub(super) struct Patches {
     len: usize,
     /// What the last copy wrote of each source. All else is zero.
     written: Vec<Option<([usize; 5], usize)>>,
-}
-
-/// Whole cache lines, and an odd number of them, so that such steps visit every set of a cache.
-pub(super) fn skewed(len: usize, dtype: DType) -> usize {
-    let line = CACHE_LINE / dtype.size();
-    (len.div_ceil(line) | 1) * line
 }
 
 impl Patches {

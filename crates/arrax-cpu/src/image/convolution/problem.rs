@@ -124,6 +124,14 @@ impl Problem {
         Volume { start, ..self.filters }
     }
 
+    /// The filters of every group, if those follow each other as the rows of one do.
+    pub fn all_filters(&self) -> Volume {
+        let mut all = self.filters;
+        all.shape[0] *= self.groups;
+        debug_assert!(self.groups == 1 || self.group_step == all.steps[0] * self.rows() as isize);
+        all
+    }
+
     pub fn count_of(&self, size: Piece) -> usize {
         self.groups.div_ceil(size.groups)
             * self.rows().div_ceil(size.rows)

@@ -2,12 +2,14 @@
 
 use arrax_base::{DType, kernel::Pool};
 use fearless_simd::{Select, Simd, SimdFloat, f32x16, f64x8};
+use num_traits::{NumCast, ToPrimitive, Zero};
 
 use crate::{
     image::volume::Volume,
     isa::vectorized,
     math::Float,
     matmul::{load, store},
+    memory::CACHE_LINE,
 };
 
 /// The part of a window that lies in the image, along one axis.
@@ -26,7 +28,8 @@ pub(super) struct Job<'a> {
     pub spans: &'a [Vec<Span>; 3],
     /// The images whose peaks are sought.
     pub keys: Volume,
-    /// The images that are summed or picked from, or else added to.
+    /// The images that are summed or picked from, or else added to. Where only their peaks
+    /// matter, each channel may be a plane.
     pub values: Volume,
     /// A number for each window.
     pub pooled: Volume,
@@ -49,7 +52,7 @@ impl Job<'_> {
     #[inline(always)]
     unsafe fn each_window<S: Simd, V: SimdFloat<S, Element: Float>>(self, simd: S) {
         let [image_step, _, depth_step, row_step, _] =
-            self.keys.steps.map(|step| step as usize / size_of::<V::Element>());
+            self.keys.steps.map(|step| step as usize / CACHE_LINE);
         let mut pooled = self.pooled.start.cast::<V::Element>();
         let mut rows = Vec::new();
         for image in 0..self.keys.shape[0] {
@@ -90,7 +93,7 @@ impl Job<'_> {
             ($at:ident => $body:expr) => {
                 for row in rows {
                     for column in across.start..across.start + across.len {
-                        let $at = row + column * V::LEN;
+                        let $at = row + column;
                         $body;
                     }
                 }
@@ -101,51 +104,54 @@ impl Job<'_> {
         let zero = V::splat(simd, Float::of(0.0));
         // SAFETY: the caller vouches for the window.
         unsafe {
-            let mut peak = V::splat(simd, Float::of(f64::NEG_INFINITY));
-            if matches!(self.function, Pool::Max | Pool::FromPeaks | Pool::ToPeaks) {
-                // `max` may drop a NaN, which a sum keeps.
-                let mut stray = zero;
-                each_position!(at => {
-                    let key: V = load(simd, keys.add(at));
-                    peak = peak.max(key);
-                    stray += key.is_nan().select(key, zero);
-                });
-                peak = stray.is_nan().select(stray, peak);
-            }
             match self.function {
-                Pool::Max => store(peak, pooled),
-                Pool::FromPeaks => {
-                    let (mut picked, mut is_open) = (zero, zero.simd_eq(zero));
+                Pool::Max | Pool::FromPeaks | Pool::ToPeaks => {
+                    let mut peak = V::splat(simd, Float::of(f64::NEG_INFINITY));
+                    let Some(first) = rows.first().filter(|_| across.len > 0) else {
+                        return store(if self.function == Pool::Max { peak } else { zero }, pooled);
+                    };
+                    let mut positions = as_bits::<S, V>(simd, first + across.start);
                     each_position!(at => {
-                        let is_peak = is_peak::<S, V>(load(simd, keys.add(at)), peak);
-                        picked = (is_peak & is_open).select(load::<S, V>(simd, values.add(at)), picked);
-                        is_open &= !is_peak;
+                        let key: V = load(simd, keys.add(at * V::LEN));
+                        let stays = key.simd_le(peak) | peak.is_nan();
+                        peak = stays.select(peak, key);
+                        positions = stays.select(positions, as_bits::<S, V>(simd, at));
                     });
-                    store(picked, pooled);
-                }
-                Pool::ToPeaks => {
-                    let mut left: V = load(simd, pooled);
-                    each_position!(at => {
-                        let is_peak = is_peak::<S, V>(load(simd, keys.add(at)), peak);
-                        store(load::<S, V>(simd, values.add(at)) + is_peak.select(left, zero), values.add(at));
-                        left = is_peak.select(zero, left);
-                    });
+                    if self.function == Pool::Max {
+                        return store(peak, pooled);
+                    }
+                    let [_, lane_step, .., step] = self.values.steps;
+                    for (lane, position) in (0..).zip(positions.as_slice()) {
+                        let position = Float::to_bits(*position).to_isize().unwrap_or(0);
+                        let (value, pooled) = (
+                            values.byte_offset(position * step + lane * lane_step),
+                            pooled.offset(lane),
+                        );
+                        match self.function {
+                            Pool::ToPeaks => value.write(*value + *pooled),
+                            _ => *pooled = *value,
+                        }
+                    }
                 }
                 Pool::Sum(_) => {
                     let mut sum = zero;
-                    each_position!(at => sum += load::<S, V>(simd, values.add(at)));
+                    each_position!(at => sum += load::<S, V>(simd, values.add(at * V::LEN)));
                     store(sum / V::splat(simd, Float::of(divisor)), pooled);
                 }
                 Pool::Spread(_) => {
                     let share = load::<S, V>(simd, pooled) / V::splat(simd, Float::of(divisor));
-                    each_position!(at => store(load::<S, V>(simd, values.add(at)) + share, values.add(at)));
+                    each_position!(at => {
+                        let value = values.add(at * V::LEN);
+                        store(load::<S, V>(simd, value) + share, value);
+                    });
                 }
             }
         }
     }
 }
 
+/// A position in the bits of each lane, where a mask of the keys can select it.
 #[inline(always)]
-fn is_peak<S: Simd, V: SimdFloat<S>>(key: V, peak: V) -> V::Mask {
-    key.simd_eq(peak) | key.is_nan()
+fn as_bits<S: Simd, V: SimdFloat<S, Element: Float>>(simd: S, position: usize) -> V {
+    V::splat(simd, Float::from_bits(NumCast::from(position).unwrap_or_else(Zero::zero)))
 }

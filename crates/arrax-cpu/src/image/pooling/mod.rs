@@ -8,7 +8,7 @@ mod loops;
 use std::{array::from_fn, ops::Range};
 
 use arrax_base::{
-    Result,
+    Result, ensure,
     kernel::{Divisor, Pool, Pooling, Window},
 };
 
@@ -16,12 +16,12 @@ use self::loops::{Job, Span};
 use super::{
     block::{Block, Blocks, part, size_of_block},
     in_runs, runs_for, threads_for,
-    volume::{Buffer, Volume},
+    volume::{Buffer, Volume, skewed},
 };
 use crate::{Operand, memory::CACHE_LINE};
 
 /// About how many positions of the images are in a block.
-const POSITIONS: usize = 1024;
+const POSITIONS: usize = 2048;
 
 /// Runs [`Kernel::Pooling`](arrax_base::kernel::Kernel::Pooling).
 ///
@@ -116,28 +116,39 @@ impl Task {
         room: &mut Option<(usize, Buffer)>,
     ) -> Result<()> {
         let (windows, region) = self.reach(block);
+        let positions: usize = size_of_block(&region).iter().product();
+        ensure!(
+            u32::try_from(positions).is_ok(),
+            Value,
+            "windows over {positions} positions are too large"
+        );
         let dtype = self.result.dtype.computed();
         let lanes = CACHE_LINE / dtype.size();
         let len = |block: &Block| size_of_block(block).iter().product::<usize>() * lanes;
-        let needed = 2 * len(&region) + len(&windows);
+        let plane = skewed(positions, dtype);
+        let needed = 2 * plane * lanes + len(&windows);
         let buffer = match room {
             Some((len, buffer)) if *len >= needed => buffer,
             _ => &mut room.insert((needed, Buffer::zeroed(needed, dtype)?)).1,
         };
         if self.gives_images() {
-            buffer.clear(len(&region));
+            buffer.clear(plane * lanes);
         }
-        let view = |position, block: &Block| {
+        let view = |position, block: &Block, [channel, column]: [usize; 2]| {
             let [images, depth, rows, columns] = size_of_block(block);
-            let (row, plane) = (columns * lanes, rows * columns * lanes);
-            buffer.view(
-                position,
-                [images, channels.len(), depth, rows, columns],
-                [depth * plane, 1, plane, row, lanes],
-            )
+            let (row, slice) = (columns * column, rows * columns * column);
+            let shape = [images, channels.len(), depth, rows, columns];
+            buffer.view(position, shape, [depth * slice, channel, slice, row, column])
         };
-        let (values, keys) = (view(0, &region), view(len(&region), &region));
-        let pooled = view(2 * len(&region), &windows);
+        // Peaks are visited one by one, so their values need not be transposed.
+        let is_planar = match self.function {
+            Pool::FromPeaks => !self.last.has_channels_last(),
+            Pool::ToPeaks => !self.result.has_channels_last(),
+            _ => false,
+        };
+        let values = view(0, &region, if is_planar { [plane, 1] } else { [1, lanes] });
+        let keys = view(plane * lanes, &region, [1, lanes]);
+        let pooled = view(2 * plane * lanes, &windows, [1, lanes]);
         let spans = from_fn(|axis| self.spans(axis, &windows[1 + axis], region[1 + axis].start));
         let [first, last, result] =
             [self.first, self.last, self.result].map(|all| all.channels(channels.clone()));

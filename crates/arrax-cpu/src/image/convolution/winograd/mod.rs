@@ -13,13 +13,13 @@ use arrax_base::{DType, Result};
 use self::transform::{Filter, Patch, Response, Squares, Transform};
 use super::{
     loops::{self, Columns, Product, Start},
-    patches::{Patches, Unfolding, skewed},
+    patches::{Patches, Unfolding},
     problem::{Piece, Problem, Walk},
 };
 use crate::image::{
     block::{Block, Blocks, even_part, parts, size_of_block},
     in_runs, threads_for,
-    volume::{Buffer, Volume},
+    volume::{Buffer, Volume, skewed},
 };
 
 const DTYPE: DType = DType::Float32;
@@ -29,10 +29,10 @@ const SIDE: usize = 4;
 const POINTS: usize = 36;
 
 /// The channels that are transformed and summed at once.
-const DEPTH: usize = 64;
+const DEPTH: usize = 80;
 
 /// The most filters that are applied to one transform of a block.
-const ROWS: usize = 128;
+const ROWS: usize = 160;
 
 /// Transformed filters are kept from block to block if they have no more bytes than this.
 const KEPT_BYTES: usize = 5 << 19;
@@ -78,10 +78,10 @@ struct Matrices {
 }
 
 impl Matrices {
-    /// `sets` times 36 matrices of zeros.
+    /// `sets` times 36 matrices, which must be written before they are read.
     fn new(sets: usize, rows: usize, row: usize) -> Result<Self> {
         let point = skewed(rows * row, DTYPE);
-        Ok(Self { buffer: Buffer::zeroed(sets * POINTS * point, DTYPE)?, row, point })
+        Ok(Self { buffer: Buffer::new(sets * POINTS * point, DTYPE)?, row, point })
     }
 
     fn at(&self, set: usize, point: usize) -> *mut u8 {
@@ -98,7 +98,6 @@ impl Matrices {
 /// Some channels of a block of tiles, with the channels of each position as neighbours.
 struct Tiles {
     patches: Patches,
-    channels: usize,
 }
 
 impl Tiles {
@@ -106,7 +105,7 @@ impl Tiles {
         let size = size_of_block(&places_of(&blocks.get(0)));
         let patches =
             Patches::interleaved(Unfolding::new(walks, [true; 3]), size, channels, DTYPE)?;
-        Ok(Self { patches, channels })
+        Ok(Self { patches })
     }
 
     /// Each row of the tiles of a block, with the number of its first tile.
@@ -118,26 +117,20 @@ impl Tiles {
         squares.zip((0..).step_by(tiles[3].len()))
     }
 
-    /// Transforms all channels of a block of a readable volume, into a row of `to` for each tile.
+    /// Transforms a block of a readable volume, a band at a time, to a row of `to` for each tile.
     unsafe fn transform<T: Transform<FROM, 6>, const FROM: usize>(
         &mut self,
         from: &Volume,
         tiles: &Block,
         to: &Matrices,
     ) {
-        for channels in parts(from.shape[1], self.channels) {
+        for channels in parts(from.shape[1], BAND) {
             // SAFETY: the caller vouches for the volume, and for rows of whole bands in `to`.
             unsafe {
                 self.patches.fill(&from.channels(channels.clone()), &places_of(tiles));
                 for (squares, first) in self.rows(tiles) {
                     let points = to.squares(0, first, channels.start);
-                    transform::apply::<T, FROM, 6>(
-                        squares,
-                        points,
-                        tiles[3].len(),
-                        channels.len(),
-                        None,
-                    );
+                    transform::apply::<T, FROM, 6>(squares, points, tiles[3].len(), BAND, None);
                 }
             }
         }
@@ -291,7 +284,7 @@ pub(super) unsafe fn gradient(problem: &Problem) -> Result<()> {
     let offsets = Vec::from_iter((0..blocks.positions()).map(|tile| tile * images.row));
     // SAFETY: each buffer has room for whole vectors of a block and of the piece.
     unsafe {
-        for tiles in blocks.iter() {
+        for (index, tiles) in blocks.iter().enumerate() {
             patches.transform::<Patch, 6>(&problem.images, &tiles, &images);
             tiled.transform::<Response, 4>(&problem.responses, &tiles, &responses);
             for point in 0..POINTS {
@@ -305,7 +298,7 @@ pub(super) unsafe fn gradient(problem: &Problem) -> Result<()> {
                     columns: &columns,
                     sums: sums.at(0, point),
                     sum_stride: sums.row,
-                    start: Start::Sums,
+                    start: if index == 0 { Start::Zero } else { Start::Sums },
                 };
                 product.run();
             }

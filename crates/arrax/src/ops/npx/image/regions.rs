@@ -56,6 +56,8 @@ pub fn roi_pooling(
     check_range(&rois.select(1, 0), 0, images, move |stray| {
         error!(Index, "a region is in image {stray}, but there are {images}")
     })?;
+    map([&rois], DType::Bool, |[number]| !number.is_finite())?
+        .forbid([], |[]| error!(Value, "a region has a corner that is not finite"))?;
     let grid = [count, down as usize, across as usize];
     let shape = [count, channels, grid[1], grid[2]];
     if data.size() == 0 {
@@ -75,7 +77,7 @@ pub fn roi_pooling(
             let (size, bin) = ((last - first + 1).max(1) / grid[axis], bin.cast(working));
             let edge =
                 first + if is_end { -(-(bin + 1) * size).floor() } else { (bin * size).floor() };
-            edge.unless(edge.is_nan(), 0).max(0).min(extent)
+            edge.max(0).min(extent)
         })
     };
     let image = field(0).cast(DType::Int64)?;
