@@ -49,6 +49,14 @@ def test_lenet_learns_and_plots(is_full, tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_sparse_logistic_regression_fits_its_memory(is_full):
+    program = [sys.executable, ROOT / "examples" / "sparse_logistic_regression.py"]
+    size = [] if is_full else ["--rows", "20000", "--epochs", "3"]
+    report = subprocess.check_output([*program, *size], text=True)
+    assert float(re.search(r"accuracy: ([\d.]+)%", report)[1]) >= (73 if is_full else 65)
+    assert int(re.search(r"Peak memory: (\d+) MB", report)[1]) < 1000
+
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CODE = {
     page.name: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES

@@ -27,7 +27,9 @@ def classes(statements):
     return {node.name: node for node in statements if isinstance(node, ast.ClassDef)}
 
 
-@pytest.mark.parametrize("name", ["image", "npx", "sparse", *(f"numpy{suffix}" for suffix in NUMPY_MODULES)])
+@pytest.mark.parametrize(
+    "name", ["image", "npx", "sparse", *(f"numpy{suffix}" for suffix in NUMPY_MODULES)]
+)
 def test_a_module_shows_only_what_it_exports(name):
     module = importlib.import_module(f"arrax.{name}")
     assert sorted(module.__all__) == sorted(public(dir(module)))

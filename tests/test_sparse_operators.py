@@ -143,6 +143,14 @@ def test_a_product_of_two_matrices_in_blocks():
     check(product, a @ a.T)
 
 
+def test_patterns_merge_in_pieces():
+    a, b, c = (thin((400, 500), seed, density) for seed, density in enumerate([0.9, 0.3, 0.01]))
+    x, y, z = map(sparse.csr_matrix, (a, b, c))
+    check(y - x, b - a)
+    check(np.where(z, x, y), numpy.where(c, a, b))
+    assert (x * y).nnz == numpy.count_nonzero(a * b)
+
+
 def test_complex_gradients_are_conjugated():
     a, w = np.array(A + 1j * A[:, ::-1] * (A != 0)), np.array(W * (1 + 2j))
     gradient = arrax.grad(lambda a, w: abs(a @ w + 1).sum(), argnums=(0, 1))
@@ -156,7 +164,8 @@ def test_threads_change_no_bits():
         import zlib
         from arrax import np, sparse
         rng = np.random.default_rng(0)
-        x = sparse.csr_matrix((rng.normal(size=90_000), rng.integers(0, 900, (2, 90_000)) ** 2 // 900))
+        skewed = rng.integers(0, 900, (2, 90_000)) ** 2 // 900
+        x = sparse.csr_matrix((rng.normal(size=90_000), skewed))
         d = rng.normal(size=(x.shape[1], 37))
         print([zlib.crc32(y.tobytes()) for y in (x @ d, x.T @ (x @ d), x.sum(0), x.sum(1))])
     """

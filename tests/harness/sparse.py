@@ -8,7 +8,7 @@ HUGE = (100_000, 10_000_000)
 
 
 def thin(shape, seed=0, density=0.5):
-    """Small multiples of a quarter, whose sums and products are exact, among zeros and zero rows."""
+    """Multiples of a quarter, whose sums and products are exact, among zeros and zero rows."""
     rng = numpy.random.default_rng(seed)
     values = rng.integers(-8, 9, shape) / 4 * (rng.random(shape) < density) + 0.0
     values[2::3] = 0

@@ -16,4 +16,7 @@ pub enum Sparse {
     Sample,
     /// Reads `[indptr]`, and gives the `int64` row of each entry.
     Rows,
+    /// Reads two contiguous `int64` vectors that each strictly increase, and gives for each item of
+    /// the first and then of the second its position in their sorted union.
+    Union,
 }

@@ -8,7 +8,7 @@ use arrax_base::{
 
 use super::{
     Parts, Pattern, SType,
-    groups::{Groups, spread},
+    groups::{merged, pick, spread},
     view::check_fits,
 };
 use crate::{Array, Casting, DType, Device, Result, dispatch::Primitive, ops::elementwise::Map};
@@ -196,22 +196,25 @@ enum Form {
 
 /// The pattern with the entries of all, and the values of each at those.
 fn union(all: &[&Parts]) -> Result<(Pattern, Vec<Array>)> {
-    let keys = all.iter().map(|parts| parts.pattern.keys()).collect::<Result<Vec<_>>>()?;
-    let groups = Groups::of(&crate::concatenate(keys, 0)?)?;
-    let (slots, count, mut start) = (groups.slots()?, groups.keys.size(), 0);
-    let widened = |parts: &&Parts| {
-        let own = slots.narrow(0, start, parts.pattern.len());
-        start += own.size();
-        if own.size() == count {
-            Ok(parts.values.clone())
-        } else {
-            spread(&parts.values, &own, count)
-        }
+    let (mut keys, mut slots) = (all[0].pattern.keys()?, Vec::new());
+    for parts in &all[1..] {
+        let (grown, [moved, own]) = merged(&keys, &parts.pattern.keys()?)?;
+        slots = match slots.is_empty() {
+            true => vec![moved],
+            false => slots.iter().map(|earlier| pick(&moved, earlier)).collect::<Result<_>>()?,
+        };
+        slots.push(own);
+        keys = grown;
+    }
+    let count = keys.size();
+    let widened = |(parts, own): (&&Parts, &Array)| match own.size() == count {
+        true => Ok(parts.values.clone()),
+        false => spread(&parts.values, own, count),
     };
-    let values = all.iter().map(widened).collect::<Result<_>>()?;
+    let values = all.iter().zip(&slots).map(widened).collect::<Result<_>>()?;
     let pattern = match all.iter().find(|parts| parts.pattern.len() == count) {
         Some(complete) => complete.pattern.clone(),
-        None => Pattern::from_keys(all[0].stype(), all[0].shape(), groups.keys)?,
+        None => Pattern::from_keys(all[0].stype(), all[0].shape(), keys)?,
     };
     Ok((pattern, values))
 }

@@ -33,7 +33,7 @@ pub(crate) struct Pattern(Arc<Inner>);
 
 struct Inner {
     shape: Shape,
-    /// The column of each element, or the index of each row.
+    /// The column of each element, or the index of each row. It is contiguous, as `indptr` is.
     indices: Array,
     /// Of a CSR matrix, where each row's entries start, and where the last one's end.
     indptr: Option<Array>,
@@ -53,6 +53,7 @@ pub(super) struct ByColumn {
 impl Pattern {
     /// The indices must be in range, and `indptr` must suit them.
     pub(crate) fn new(shape: &[usize], indices: Array, indptr: Option<Array>) -> Self {
+        assert!(indptr.iter().chain([&indices]).all(|vector| vector.layout().is_contiguous()));
         Self(Arc::new(Inner { shape: shape.into(), indices, indptr, by_column: OnceLock::new() }))
     }
 

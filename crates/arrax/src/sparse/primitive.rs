@@ -92,15 +92,13 @@ impl Primitive for OnPattern {
     fn infer(&self, inputs: &[&Array]) -> Result<Outputs<Meta>> {
         let (first, second, dtype) = (inputs[0], inputs[1], inputs[1].dtype());
         let [expected, result] = self.shapes(&second.shape()[1..]);
-        let is_packed = |x: &&Array| x.layout().is_contiguous();
         ensure!(
             (first.shape(), second.shape()[0]) == (&expected[..], self.pattern.shape()[1])
                 && second.ndim() <= 2
                 && [first.dtype(), working_dtype(dtype)] == [dtype; 2]
                 && has_packed_rows(first)
                 && has_packed_rows(second)
-                && (self.kernel == Sparse::Sample || is_packed(&first))
-                && inputs[2..].iter().all(is_packed),
+                && (self.kernel == Sparse::Sample || first.layout().is_contiguous()),
             Runtime,
             "the operands of a sparse product do not suit its pattern"
         );

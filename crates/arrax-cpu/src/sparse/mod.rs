@@ -1,11 +1,19 @@
 //! Kernels on compressed sparse rows. One task does all of a row, so threads change no result.
 
+mod union;
+
 use std::{marker::PhantomData, ops::Range};
 
 use arrax_base::{Complex32, Complex64, DType, Result, kernel::Sparse};
 use fearless_simd::Simd;
 
-use crate::{Operand, driver::work, isa::vectorized, math::Term};
+use crate::{
+    Operand,
+    driver::work,
+    isa::vectorized,
+    math::Term,
+    memory::{CACHE_LINE, prefetch},
+};
 
 /// Sums are formed this many terms at a time, which bounds their rounding error.
 const RUN: usize = 512;
@@ -15,6 +23,11 @@ const CHAINS: usize = 16;
 
 /// The work of finding an entry's row of a dense matrix, apart from reading it.
 const LOOK_UP: usize = 64;
+
+/// A dense matrix of more bytes than this is likely to be out of the nearer caches, so its rows
+/// are asked for this many entries ahead.
+const FAR_BYTES: usize = 512 << 10;
+const LEAD: usize = 16;
 
 /// # Safety
 ///
@@ -31,6 +44,12 @@ pub(crate) unsafe fn run(
     unsafe {
         match output.dtype {
             _ if kernel == Sparse::Rows => entry_rows(&inputs[0], output),
+            _ if kernel == Sparse::Union => {
+                let slots = output.first().cast();
+                let slots = std::slice::from_raw_parts_mut(slots, output.layout.size());
+                union::place(vector(&inputs[0]), vector(&inputs[1]), slots);
+                Ok(())
+            }
             DType::Float32 => multiply::<f32, 64>(kernel, inputs, output),
             DType::Float64 => multiply::<f64, 32>(kernel, inputs, output),
             DType::Complex64 => multiply::<Complex32, 4>(kernel, inputs, output),
@@ -88,11 +107,15 @@ unsafe fn multiply<T: Term, const WIDEST: usize>(
     }
     // SAFETY: the first input is a contiguous vector.
     let values = unsafe { vector::<T>(&inputs[0]) };
+    let is_far = right.height.saturating_mul(right.width * size_of::<T>()) > FAR_BYTES;
+    let lead = if is_far { LEAD } else { indices.len() };
     rows.share(entry_work, &|some| {
         let results = output.first().cast::<T>();
         vectorized!(move simd => for row in some {
             let entries = rows.entries(row);
-            let terms = Terms { values: &values[entries.clone()], indices: &indices[entries], right };
+            let coming = indices.get(entries.start + lead..).unwrap_or_default();
+            let (values, indices) = (&values[entries.clone()], &indices[entries]);
+            let terms = Terms { values, indices, coming, right };
             // SAFETY: the output has this row, as wide as `right`, and no other task has it.
             unsafe { terms.sum_into::<WIDEST>(simd, results.add(row * right.width)) };
         });
@@ -174,6 +197,16 @@ impl<'a, T> Dense<'a, T> {
         Self { first, height, width, pitch, elements: PhantomData }
     }
 
+    /// Asks for `N` elements of a row, which need not start on a cache line.
+    #[inline(always)]
+    fn prefetch<const N: usize>(self, row: i64, start: usize) {
+        let block = self.first.wrapping_offset(row as isize * self.pitch).wrapping_add(start);
+        let bytes = size_of::<[T; N]>();
+        for line in 0..=bytes / CACHE_LINE {
+            prefetch(block.cast::<u8>().wrapping_add((line * CACHE_LINE).min(bytes - 1)));
+        }
+    }
+
     #[inline(always)]
     fn row(self, row: usize) -> &'a [T] {
         assert!(row < self.height, "a sparse matrix has a column out of range");
@@ -189,6 +222,8 @@ impl<'a, T> Dense<'a, T> {
 struct Terms<'a, T> {
     values: &'a [T],
     indices: &'a [i64],
+    /// For each of those, a later index whose row is worth asking for.
+    coming: &'a [i64],
     right: Dense<'a, T>,
 }
 
@@ -229,8 +264,13 @@ impl<T: Term> Terms<'_, T> {
         let mut first = 0;
         loop {
             let (run, mut sums) = (first..self.values.len().min(first + RUN), [T::default(); N]);
-            for (&value, &index) in self.values[run.clone()].iter().zip(&self.indices[run.clone()])
-            {
+            let terms = self.values[run.clone()].iter().zip(&self.indices[run.clone()]);
+            for (at, (&value, &index)) in (first..).zip(terms) {
+                if size_of::<[T; N]>() >= CACHE_LINE
+                    && let Some(&coming) = self.coming.get(at)
+                {
+                    self.right.prefetch::<N>(coming, start);
+                }
                 // SAFETY: the row has these columns.
                 let block =
                     unsafe { self.right.row(index as usize).get_unchecked(start..start + N) };
