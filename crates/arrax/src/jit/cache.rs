@@ -87,8 +87,11 @@ impl<T> Default for Plans<T> {
     }
 }
 
+/// A plan, unless the function uses sparse arrays.
+pub(super) type Found<T> = Option<Arc<Compiled<T>>>;
+
 /// A plan as text.
-pub(super) fn explain<T>(compiled: Option<Arc<Compiled<T>>>) -> String {
+pub(super) fn explain<T>(compiled: Found<T>) -> String {
     const UNFUSED: &str = "not fused: the function uses sparse arrays";
     compiled.map_or_else(|| UNFUSED.into(), |compiled| compiled.plan.to_string())
 }
@@ -104,7 +107,7 @@ impl<T> Plans<T> {
         arguments: &[Array],
         suits: impl Fn(&T) -> bool,
         compile: impl FnOnce(&Signature) -> Result<Compiled<T>>,
-    ) -> Result<Option<Arc<Compiled<T>>>> {
+    ) -> Result<Found<T>> {
         let is_sparse = |x: &Array| x.is_sparse() || x.grad().is_some_and(|grad| grad.is_sparse());
         if self.uses_sparse.load(Relaxed) || arguments.iter().any(is_sparse) {
             return Ok(None);

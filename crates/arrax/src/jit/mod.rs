@@ -17,9 +17,7 @@ mod results;
 mod step;
 pub mod trace;
 
-use std::sync::Arc;
-
-use self::cache::{Compiled, Plans};
+use self::cache::{Compiled, Found, Plans};
 pub(crate) use self::{fuse::fuse, program::mismatch};
 pub use self::{
     listing::{Call, Listing},
@@ -66,7 +64,7 @@ impl<I: Tree, O: Tree, F: Fn(&I) -> Result<O>> Jitted<F, I, O> {
         self.compiled(input).map(cache::explain)
     }
 
-    fn compiled(&self, input: &I) -> Result<Option<Arc<Compiled<(I, O)>>>> {
+    fn compiled(&self, input: &I) -> Result<Found<(I, O)>> {
         let arguments = input.leaves();
         let suits = |(recorded, _): &(I, O)| recorded.is_like(input);
         self.plans.get(&arguments, suits, |signature| {

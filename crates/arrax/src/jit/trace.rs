@@ -16,7 +16,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    cache::{self, Compiled, Plans, Signature, record_alone},
+    cache::{self, Compiled, Found, Plans, Signature, record_alone},
     program::{self, Instruction, Program, Routine},
     recorder,
 };
@@ -260,7 +260,7 @@ impl<N> Traced<N> {
         function: &Function,
         take_note: &dyn Fn() -> Result<N>,
         arguments: &[Array],
-    ) -> Result<Option<Arc<Compiled<Origin<N>>>>> {
+    ) -> Result<Found<Origin<N>>> {
         let compile = |signature: &Signature| {
             let lower = |trace: &Arc<Trace<N>>| {
                 Compiled::new(arguments, signature, &|stand_ins| {

@@ -178,7 +178,7 @@ impl Request {
         dtype: Option<DType>,
     ) -> Result<Self> {
         recorder::decline_sparse()?;
-        check_device(device.unwrap_or_default())?;
+        device.map_or(Ok(()), check_device)?;
         let shape = shape.0.as_ref().map(Ints::to_shape).transpose()?;
         shape.iter().try_for_each(|shape| check_shape(stype, shape, DType::Bool))?;
         Ok(Self { stype, shape, dtype })

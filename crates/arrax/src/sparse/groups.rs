@@ -24,7 +24,7 @@ impl Groups {
     pub fn of(keys: &Array) -> Result<Self> {
         let (order, count) = (keys.argsort(0)?, keys.size());
         let sorted = pick(keys, &order)?;
-        let is_bound = crate::ones(count + 1, DType::Bool)?;
+        let is_bound = crate::ones_with(count + 1, DType::Bool).device(Device::Cpu).run()?;
         let [earlier, later] = sorted.neighbours(0);
         let between = is_bound.narrow(0, count.min(1), later.size());
         crate::not_equal_with(&earlier, &later).out(&between).run()?;
@@ -56,6 +56,11 @@ pub(super) fn is_increasing(keys: &Array) -> Result<bool> {
     crate::less(&earlier, &later)?.all(..)?.item()
 }
 
+/// Zeros beside a sparse array's parts, whichever device is current.
+pub(super) fn host_zeros(shape: &[usize], dtype: DType) -> Result<Array> {
+    Array::zeroed(Meta::new(shape, dtype, Device::Cpu)?)
+}
+
 /// The subarrays of a dense array at positions that are in range.
 pub(super) fn pick(array: &Array, positions: &Array) -> Result<Array> {
     Picks::along(0).apply(&[array, positions])
@@ -74,7 +79,7 @@ pub(super) fn placed(
     values: &Array,
     coordinates: &[Array],
 ) -> Result<Array> {
-    let array = Array::zeroed(Meta::new(shape, values.dtype(), Device::Cpu)?)?;
+    let array = host_zeros(shape, values.dtype())?;
     // Adding has the cheaper gradient, and replacing keeps the sign of a zero.
     let write = if values.is_transformed() { Write::ScatterAdd } else { Write::Scatter };
     write(picks).apply(&array, &std::iter::once(values).chain(coordinates).collect::<Vec<_>>())?;

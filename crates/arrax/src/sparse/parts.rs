@@ -6,7 +6,7 @@ use arrax_base::{Tuple, layout::byte_count};
 
 use super::{
     Pattern, SType,
-    groups::{Groups, is_increasing, pick, placed},
+    groups::{Groups, host_zeros, is_increasing, pick, placed},
     pattern::element_keys,
     view::check_fits,
 };
@@ -36,7 +36,7 @@ impl Parts {
     pub(super) fn empty(stype: SType, shape: &[usize], dtype: DType) -> Result<Self> {
         check_shape(stype, shape, dtype)?;
         let pattern = Pattern::from_keys(stype, shape, positions(0, Device::Cpu)?)?;
-        let values = crate::zeros(pattern.values_shape(), dtype)?;
+        let values = host_zeros(&pattern.values_shape(), dtype)?;
         Ok(Self::new(pattern, values))
     }
 
@@ -65,7 +65,7 @@ impl Parts {
         if pattern.len() == keys.size() {
             return Ok(Self::new(pattern, pick(values, &groups.order)?));
         }
-        let sums = crate::zeros(pattern.values_shape(), values.dtype().computed())?;
+        let sums = host_zeros(&pattern.values_shape(), values.dtype().computed())?;
         scatter_add(&sums, &Picks::along(0), values, &[groups.slots()?])?;
         Ok(Self::new(pattern, sums.cast(values.dtype())?))
     }

@@ -12,7 +12,7 @@ use arrax_base::{
 
 use super::{
     SType,
-    groups::{Groups, pick},
+    groups::{Groups, host_zeros, pick},
     view::check_fits,
 };
 use crate::{
@@ -174,7 +174,7 @@ impl Pattern {
     /// The pattern of any rows of a CSR matrix, and the original of each of its entries.
     pub(super) fn picked_rows(&self, rows: &Array) -> Result<(Self, Array)> {
         let (starts, lengths) = self.extents_of(rows)?;
-        let indptr = crate::zeros(rows.size() + 1, DType::Int64)?;
+        let indptr = host_zeros(&[rows.size() + 1], DType::Int64)?;
         let [earlier, later] = indptr.neighbours(0);
         later.assign(lengths.cumsum(0)?)?;
         let count = indptr.select(0, rows.size()).item::<u64>()? as usize;
@@ -195,7 +195,7 @@ impl Pattern {
     /// Patterns that differ only in their rows, one below the other.
     pub(super) fn stacked(patterns: &[&Self]) -> Result<Self> {
         let (mut shape, mut count) = (patterns[0].0.shape.clone(), 0);
-        let (mut indices, mut indptr) = (Vec::new(), vec![crate::zeros(1, DType::Int64)?]);
+        let (mut indices, mut indptr) = (Vec::new(), vec![host_zeros(&[1], DType::Int64)?]);
         shape[0] = 0;
         for pattern in patterns {
             if let Some(own) = &pattern.0.indptr {
@@ -215,7 +215,7 @@ impl Pattern {
         let blocks = positions(count, Device::Cpu)?.insert_axis(1);
         let shifted = |values: &Array, step: usize| (values + (&blocks * step)?)?.reshape(-1);
         let ends = shifted(&self.indptr().neighbours(0)[1], self.len())?;
-        let indptr = concatenate([crate::zeros(1, DType::Int64)?, ends], 0)?;
+        let indptr = concatenate([host_zeros(&[1], DType::Int64)?, ends], 0)?;
         let shape = [0, 1].map(|axis| self.shape()[axis] * count);
         Ok(Self::new(&shape, shifted(self.indices(), self.shape()[1])?, Some(indptr)))
     }

@@ -75,7 +75,10 @@ pub(super) mod functions {
     use super::{Parts, Pattern, SType, pick, within};
     use crate::{
         Array, Result, error, op,
-        sparse::{create::own_indices, groups::Groups},
+        sparse::{
+            create::own_indices,
+            groups::{Groups, host_zeros},
+        },
     };
 
     /// A copy of a sparse array in which only the rows at `indices` are left, and the others are
@@ -94,7 +97,7 @@ pub(super) mod functions {
         let (stype, shape) = (whole.stype(), whole.shape());
         let rows = Groups::of(&within(&own_indices("indices", indices)?, 0, shape[0])?)?.keys;
         if data.stored().is_some_and(|stored| stored.follows_zeros()) {
-            let (dense, index) = (crate::zeros(shape, data.dtype())?, crate::s![&rows]);
+            let (dense, index) = (host_zeros(shape, data.dtype())?, crate::s![&rows]);
             dense.set(index, data.get(index)?)?;
             return dense.tostype(stype);
         }

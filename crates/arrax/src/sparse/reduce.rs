@@ -2,7 +2,12 @@
 
 use arrax_base::kernel::{Binary, Expr, Reduction};
 
-use super::{Parts, SType, elementwise::Split, groups::spread, primitive::product};
+use super::{
+    Parts, SType,
+    elementwise::Split,
+    groups::{host_zeros, spread},
+    primitive::product,
+};
 use crate::{
     Array, DType, Device, Result,
     ops::{
@@ -70,7 +75,7 @@ fn sums(parts: &Parts, axis: usize) -> Result<Array> {
     }
     // Terms are added one by one here, so in double precision.
     let wide = if dtype.is_inexact() { dtype.promote(DType::Float64) } else { dtype };
-    let totals = crate::zeros(parts.shape()[1 - axis], wide)?;
+    let totals = host_zeros(&[parts.shape()[1 - axis]], wide)?;
     scatter_add(&totals, &Picks::along(0), values, &pattern.coordinates()?[1 - axis..][..1])?;
     totals.cast(dtype)
 }
