@@ -73,7 +73,11 @@ def sequential(*layers):
 FUNCTIONS = {
     "arithmetic": lambda x: (1 - x) * x / 3 + 2 / (x**2 + 1) - 2**x % 3 + np.maximum(x, x[:1]),
     "functions": lambda x: np.log1p(abs(x)) + np.tanh(-x) * npx.erf(x) + np.floor(x).clip(-1, 0.5),
-    "truth": lambda x: [(x > 0) & ~np.less_equal(1, x) | (x == x[:, :1]), (x < 0).sum(1), (x > 2).any(-1)],
+    "truth": lambda x: [
+        (x > 0) & ~np.less_equal(1, x) | (x == x[:, :1]),
+        (x < 0).sum(1),
+        (x > 2).any(-1),
+    ],
     "dtypes": lambda x: [(x * 9).astype("int32") * 2 / 4, x.astype("float64") + x, x.argmax(1)],
     "activations": lambda x: [npx.activation(x, name) for name in ("silu", "mish", "log_sigmoid")],
     "gelus": lambda x: [npx.gelu(x, approximate=name) for name in ("none", "tanh", "sigmoid")],
@@ -106,6 +110,10 @@ FUNCTIONS = {
     "made": lambda x: [np.full((x.shape[0] * x.shape[1], 2), 3), np.triu(np.ones_like(x), 1)],
     "padded": lambda x: np.pad(x, ((0, 0), (2, 1), (0, 3)), constant_values=4),
     "products": lambda x: [x @ TABLE.T, x @ x.mT, TABLE @ x.mT, x @ TABLE[0], np.dot(x, TABLE.T)],
+    "einsum": lambda x: [
+        np.einsum("btc, bsc -> bts", x, x).reshape(x.shape[0], x.shape[1], -1, 1),
+        np.einsum("...c,dc", x, TABLE),
+    ],
     "softmaxes": lambda x: [
         npx.log_softmax(x, 1, temperature=2.0),
         npx.masked_softmax(x, x > 1),

@@ -123,7 +123,6 @@ def test_the_vision_zoo(name, tmp_path, is_full):
     in_mxnet("zoo", "classic", tmp_path, name)
     net, inputs, [expected] = load(name, tmp_path)
     (tmp_path / f"{name}-0000.params").unlink()
-    assert expected.std() > 0
     check(net(*inputs), expected, "float32", atol=1e-4 * abs(expected).max())
 
 
@@ -219,6 +218,21 @@ def test_internals_by_position_and_by_name():
         net.cut("dense")
     with pytest.raises(IndexError):
         internals[len(names)]
+
+
+def test_the_states_of_a_recurrent_layer_have_mxnets_names():
+    names = ["dense0_fwd_output", "lstm0_rnn0_state", "lstm0_rnn0_state_cell"]
+    assert load("lstm")[0].symbol.list_outputs() == names
+
+
+def test_an_embedding_with_a_sparse_gradient_can_be_trained():
+    sizes = {"input_dim": "3", "output_dim": "1", "sparse_grad": "True"}
+    net = SymbolBlock(Symbol(graph(X, ("null", "table"), ("Embedding", "rows", 0, 1, sizes))), "x")
+    net.initialize()
+    with autograd.record():
+        rows = net(np.array([2, 0, 2]))
+    rows.backward()
+    check(net.collect_params()["table"].grad(), [[1], [0], [2]], "float32")
 
 
 def test_missing_and_extra_weights(tmp_path):

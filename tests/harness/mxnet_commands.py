@@ -129,7 +129,8 @@ elif command == "zoo":
         # The smallest images that each network takes.
         sides = {"alexnet": 63, "densenet": 221, "inception": 299, "squeezenet": 213}
         side = next((side for start, side in sides.items() if name.startswith(start)), 32)
-        init = mx.init.Xavier(factor_type="in", magnitude=4)
+        # Weights that keep the signal alive, so that the first layers show in the output.
+        init = mx.init.Xavier(factor_type="in", magnitude=6)
         export(name, vision.get_model(name, pretrained=False), (1, 3, side, side), init)
 else:
     for path in folder.glob("*.inputs.npz"):

@@ -139,4 +139,6 @@ class SymbolBlock(HybridBlock):
         return dict(self._variables)
 
     def _as_graph(self, example: _export.Example | None) -> tuple[Symbol, dict[str, ndarray]]:
+        if type(self).forward is not SymbolBlock.forward:
+            return super()._as_graph(example)
         return self.symbol, {name: own.list_data()[0] for name, own in self._variables.items()}

@@ -180,10 +180,12 @@ impl Symbol {
 
     fn name_of(&self, Entry { node, output }: Entry) -> String {
         let name = &self.nodes()[node].name;
-        match self.step(node).map(|step| step.output_count) {
-            None => name.clone(),
-            Some(1) => format!("{name}_output"),
-            Some(_) => format!("{name}_output{output}"),
+        match (self.step(node).map(|step| step.operator.name), self.output_count(node)) {
+            (None, _) => name.clone(),
+            (Some("RNN"), _) => format!("{name}_{}", ["output", "state", "state_cell"][output]),
+            (Some("BatchNorm"), _) => format!("{name}_{}", ["output", "mean", "var"][output]),
+            (_, 1) => format!("{name}_output"),
+            _ => format!("{name}_output{output}"),
         }
     }
 

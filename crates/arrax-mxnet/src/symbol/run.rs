@@ -95,6 +95,8 @@ impl Step {
         let mut attributes = node.attributes.clone();
         // New arrays go where the inputs are, whatever device the graph was built on.
         attributes.remove("ctx");
+        // A weight's own gradient buffer says how it is stored.
+        attributes.remove("sparse_grad");
         let (roles, name) = (operator.inputs_for(&attributes)?, operator.name);
         let (fixed, given) =
             (roles.iter().filter(|role| !role.is_variadic).count(), node.inputs.len());

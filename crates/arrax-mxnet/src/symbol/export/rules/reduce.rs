@@ -1,12 +1,12 @@
 //! Reductions and products.
 
-use arrax::{DType, Result};
-use arrax_base::ensure;
+use arrax::{DType, Result, table::Value};
+use arrax_base::{bail, ensure};
 
 use super::{Rule, shape::matrix_transpose};
 use crate::symbol::export::{
     build::{Tensor, node},
-    extent::Extent,
+    extent::{Extent, broadcast},
     step::Step,
 };
 
@@ -32,6 +32,7 @@ pub fn rule(name: &str) -> Option<Rule> {
             Ok(x.like(node!(s, "_np_cumsum", [&x], axis = axis)))
         },
         "matmul" | "dot" => product,
+        "einsum" => einsum,
         "npx.batch_dot" => |s| {
             let oriented = |key: usize, flag: &str| {
                 let x = s.operand(key)?;
@@ -76,4 +77,31 @@ fn product(s: &Step<'_>) -> Result<Tensor> {
         }
     }
     Ok(result)
+}
+
+fn einsum(s: &Step<'_>) -> Result<Tensor> {
+    let Value::Text(subscripts) = s.value("subscripts") else { bail!(Value, "without a string") };
+    let (subscripts, operands) = (subscripts.replace(' ', ""), s.operands("operands")?);
+    let (rank, dtype) = (s.result()?.ndim(), s.result()?.dtype());
+    _ = s.value("optimize");
+    ensure!(dtype.is_float(), Type, "of {dtype}");
+    let has_axes = rank > 0 && operands.iter().all(|operand| operand.rank() > 0);
+    ensure!(has_axes, Value, "to or from an array without axes");
+
+    let mut shape = vec![Extent::UNKNOWN; rank];
+    if let Some((terms, result)) = subscripts.split_once("->").filter(|_| !subscripts.contains('.'))
+    {
+        let letters = terms.chars().filter(|&letter| letter != ',');
+        let axes = letters.zip(operands.iter().flat_map(|operand| &operand.shape));
+        let extent = |letter| {
+            let own = axes.clone().filter(|&(own, _)| own == letter);
+            own.fold(vec![Extent::ONE], |met, (_, extent)| {
+                broadcast(&met, std::slice::from_ref(extent))
+            })
+        };
+        shape = result.chars().flat_map(extent).collect();
+    }
+    let inputs = operands.iter().map(|operand| operand.entry).collect();
+    let entry = node!(s, "_npi_einsum", inputs, num_args = operands.len(), subscripts = subscripts);
+    Ok(Tensor { entry, shape, dtype })
 }
