@@ -67,7 +67,7 @@ impl<K: Into<String>, V: Into<String>, const N: usize> From<[(K, V); N]> for Att
 
 /// The text of the parameter `key` as a `T`.
 pub(crate) fn read<T: for<'a> FromValue<'a>>(key: &str, text: &str) -> Result<T> {
-    T::from_value(&mut parse(key, text)?).map_err(|fault| in_parameter(key, &fault))
+    T::from_value(&mut parse(key, text)?).map_err(|fault| in_parameter(key, fault))
 }
 
 /// The value that the text of the parameter `key` spells.
@@ -81,11 +81,11 @@ pub(crate) fn parse(key: &str, text: &str) -> Result<Value> {
         ("dtype", "boolean") => Ok(Value::DType(arrax::DType::Bool)),
         (_, text) => value(text, 0),
     }
-    .map_err(|fault| in_parameter(key, &fault))
+    .map_err(|fault| in_parameter(key, fault))
 }
 
-fn in_parameter(key: &str, fault: &Error) -> Error {
-    Error::new(fault.kind(), format_args!("parameter `{key}`: {}", fault.message()))
+fn in_parameter(key: &str, fault: Error) -> Error {
+    fault.at(format_args!("parameter `{key}`"))
 }
 
 fn value(text: &str, depth: usize) -> Result<Value> {

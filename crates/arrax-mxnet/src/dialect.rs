@@ -74,6 +74,7 @@ impl Function {
             "" if is_among(MAKERS) => Some(Filling::Float),
             "" if is_among(CONVERTERS) => Some(Filling::FloatUnlessArray),
             "" if operator.name == "indices" => Some(Filling::Fixed(DType::Int32)),
+            "sparse" if operator.name == "zeros" => Some(Filling::Float),
             "random" if !is_among(COUNTERS) => Some(Filling::Float),
             _ => None,
         };
@@ -126,7 +127,7 @@ impl Function {
         }
 
         let mut result = self.operator.call(slots)?;
-        // NumPy takes the sine of a byte in `float16`, and a cast cannot bring back what that loses.
+        // NumPy takes the sine of a byte in `float16`, and no cast brings back what that loses.
         let is_coarse = matches!(&result, Value::Array(x) if x.dtype() == DType::Float16);
         if is_coarse && widest_inexact(&arrays).is_none() {
             for value in slots.iter_mut().flatten() {
@@ -195,7 +196,9 @@ pub fn unshared(result: Array, inputs: &[Array]) -> Result<Array> {
 /// The device that MXNet writes as `cpu(0)` or `gpu(1)`. Arrax's own names are accepted too.
 pub fn device(context: &str) -> Result<Device> {
     match context.trim_end_matches(')').split_once('(').unwrap_or((context, "0")) {
-        ("cpu" | "cpu_pinned" | "cpu_shared", _) => Ok(Device::Cpu),
+        ("cpu", "-1") | ("cpu_shared", _) => Ok(Device::Cpu),
+        ("cpu_pinned", _) => Ok(Device::Pinned),
+        ("cpu", number) => format!("cpu:{number}").parse(),
         ("gpu", number) => format!("cuda:{number}").parse(),
         _ => context.parse(),
     }

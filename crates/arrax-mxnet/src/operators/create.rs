@@ -32,7 +32,8 @@ pub fn rows() -> Vec<Operator> {
         ),
         forward("_npi_indices(; dimensions, dtype=int32, ctx=None)", "np.indices"),
         forward(
-            "_contrib_arange_like|_npx_arange_like(data; start=0, step=1, repeat=1, ctx=None, axis=None)",
+            "_contrib_arange_like|_npx_arange_like(data; start=0, step=1, repeat=1, ctx=None, \
+             axis=None)",
             "npx.arange_like",
         ),
         forward("shape_array|_npx_shape_array(data)", "npx.shape_array"),

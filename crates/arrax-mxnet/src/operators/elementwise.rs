@@ -15,9 +15,9 @@ const SHARED: &str = "arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil cos
                       square tan tanh trunc";
 const NUMPY_UNARY: &str = "isfinite isinf isnan isneginf isposinf logical_not reciprocal rint";
 const NUMPY_BINARY: &str = "add arctan2 bitwise_and bitwise_or bitwise_xor copysign equal greater \
-                            greater_equal lcm ldexp less less_equal mod multiply not_equal power \
+                            greater_equal lcm less less_equal mod multiply not_equal power \
                             subtract true_divide";
-const NUMPY_REVERSED: &str = "arctan2 copysign ldexp mod power subtract true_divide";
+const NUMPY_REVERSED: &str = "arctan2 copysign mod power subtract true_divide";
 
 /// NumPy's name, and the classic names: of two arrays, with a number after, and with one before.
 const CLASSIC_BINARY: [(&str, &str, &str, &str); 18] = [
@@ -167,6 +167,11 @@ pub fn rows() -> Vec<Operator> {
         rows.push(forward(&format!("_npi_{name}(lhs, rhs)"), &format!("np.{name}")));
         rows.push(binary(&format!("_npi_{name}_scalar"), Form::NumberAfter, name, apply));
     }
+    rows.extend([
+        binary("_npi_ldexp", Form::Arrays, "multiply", ldexp),
+        binary("_npi_ldexp_scalar", Form::NumberAfter, "multiply", ldexp),
+        binary("_npi_rldexp_scalar", Form::NumberBefore, "multiply", ldexp),
+    ]);
     for name in NUMPY_REVERSED.split(' ') {
         rows.push(binary(&format!("_npi_r{name}_scalar"), Form::NumberBefore, name, apply));
     }
@@ -221,6 +226,15 @@ fn classic(target: &str, operands: [Value; 2]) -> Result<Array> {
         Some(first) if result.dtype() == DType::Bool => cast(&result, first.dtype()),
         _ => Ok(result),
     }
+}
+
+/// Unlike NumPy's, it takes exponents that are not integers.
+fn ldexp(multiply: &str, [factor, exponent]: [Value; 2]) -> Result<Array> {
+    let power = match exponent {
+        Value::Scalar(exponent) => exponent.to_f64().exp2().into_value(),
+        exponents => Value::Array(apply("np.exp2", [exponents])?),
+    };
+    apply(multiply, [factor, power])
 }
 
 pub(super) fn input(call: &Call<'_>, at: usize) -> Value {

@@ -3,7 +3,7 @@
 use arrax::{Array, DType, Result, Scalar, Slice, npx};
 use arrax_base::{Tuple, ensure};
 
-use super::{Call, Operator, call::apply, elementwise::input, forward, single};
+use super::{Call, Operator, call::apply, elementwise::input, forward, single, with_an_axis};
 use crate::dialect::{self, cast};
 
 const BOUNDS: &str = "begin, end, step=()";
@@ -31,7 +31,8 @@ pub fn rows() -> Vec<Operator> {
         }),
         single(
             &format!(
-                "_slice_assign_scalar|_crop_assign_scalar|_npi_slice_assign_scalar(data; scalar=0, {BOUNDS})"
+                "_slice_assign_scalar|_crop_assign_scalar|_npi_slice_assign_scalar(data; \
+                 scalar=0, {BOUNDS})"
             ),
             |c| changed(c, |region| region.fill(c.get::<Scalar>("scalar")?)),
         ),
@@ -39,7 +40,8 @@ pub fn rows() -> Vec<Operator> {
         single("batch_take(a, indices)", |c| npx::pick(&c[0], &c[1], 1)),
         // MXNet's default clips, which would hide a wrong label.
         forward(
-            "pick|_npx_pick|choose_element_0index(data, index; axis=-1, keepdims=False, mode=raise)",
+            "pick|_npx_pick|choose_element_0index(data, index; axis=-1, keepdims=False, \
+             mode=raise)",
             "npx.pick",
         ),
         forward(
@@ -51,7 +53,8 @@ pub fn rows() -> Vec<Operator> {
         }),
         single("scatter_nd(data, indices; shape)", |c| with_indices(c, "npx.scatter_nd")),
         forward("_contrib_boolean_mask|_npi_boolean_mask(data, index; axis=0)", "npx.boolean_mask"),
-        forward("_npx_nonzero|_npi_nonzero(x)", "np.argwhere"),
+        single("_sparse_retain(data, indices)", |c| c[0].retain(&dialect::index(&c[1])?)),
+        single("_npx_nonzero|_npi_nonzero(x)", |c| arrax::argwhere(&with_an_axis(&c[0])?)),
         single("where(condition, x, y)", |c| {
             // A vector chooses whole rows.
             let ones = if c[0].ndim() == 1 { c[1].ndim().saturating_sub(1) } else { 0 };
@@ -68,7 +71,8 @@ pub fn rows() -> Vec<Operator> {
         ),
         single(&format!("SequenceLast({SEQUENCE}, axis=0)"), |c| {
             let (data, lengths) = sequences(c)?;
-            arrax::take_along_axis(&data, &(lengths - 1)?, 0)?.squeeze(0)
+            let last = arrax::broadcast_to(&(lengths - 1)?.squeeze(0)?, &data.shape()[1..])?;
+            npx::pick(&data, &last, 0).map_err(|fault| fault.at("a length less 1"))
         }),
         single(&format!("SequenceReverse({SEQUENCE}, axis=0)"), |c| {
             let (data, lengths) = sequences(c)?;

@@ -2,7 +2,11 @@
 
 use arrax::{Array, Result, linalg, table::Value};
 
-use super::{Call, Operator, call::apply, forward, single};
+use super::{
+    Call, Operator,
+    call::{apply, only},
+    forward, single,
+};
 
 const TRANSPOSES: &str = "transpose_a=False, transpose_b=False";
 
@@ -10,7 +14,7 @@ pub fn rows() -> Vec<Operator> {
     vec![
         forward("_np_dot|_npi_dot(a, b)", "np.dot"),
         forward("_npi_matmul(a, b)", "np.matmul"),
-        single(&format!("dot(lhs, rhs; {TRANSPOSES}, forward_stype=None)"), dot),
+        single(&format!("dot(lhs, rhs; {TRANSPOSES}, forward_stype=None)"), dot).never_scalar(),
         forward(
             &format!("batch_dot|_npx_batch_dot(lhs, rhs; {TRANSPOSES}, forward_stype=None)"),
             "npx.batch_dot",
@@ -33,7 +37,8 @@ pub fn rows() -> Vec<Operator> {
         forward("_linalg_extractdiag|linalg_extractdiag(A; offset=0)", "np.linalg.diagonal"),
         single("_linalg_sumlogdiag|linalg_sumlogdiag(A)", |c| {
             arrax::log(linalg::diagonal(&c[0])?)?.sum(-1)
-        }),
+        })
+        .never_scalar(),
         single("_linalg_potri|linalg_potri(A)", |c| {
             let inverse = linalg::inv(&arrax::tril(&c[0], 0)?)?;
             arrax::matmul(&arrax::matrix_transpose(&inverse)?, &inverse)
@@ -55,8 +60,12 @@ pub fn rows() -> Vec<Operator> {
     ]
 }
 
-/// Sums over the last axis of one array and the first of the other. A transpose takes the other end.
+/// Sums over the last axis of `lhs` and the first of `rhs`. A transpose takes the other end.
 fn dot(call: &Call<'_>) -> Result<Array> {
+    if call.inputs.iter().any(Array::is_sparse) || call.text("forward_stype")? != "None" {
+        let stype = ("forward_stype", call.value("forward_stype")?);
+        return only(call.forward_with("sparse.dot", &[], &[stype])?);
+    }
     let left =
         if call.get("transpose_a")? { arrax::moveaxis(&call[0], 0, -1)? } else { call[0].clone() };
     let right =

@@ -21,8 +21,9 @@ pub fn rows() -> Vec<Operator> {
     };
     vec![
         single(
-            "SoftmaxOutput|Softmax(data, label; grad_scale=1, ignore_label=-1, multi_output=False, use_ignore=False, \
-             preserve_shape=False, normalization=null, out_grad=False, smooth_alpha=0)",
+            "SoftmaxOutput|Softmax(data, label; grad_scale=1, ignore_label=-1, \
+             multi_output=False, use_ignore=False, preserve_shape=False, normalization=null, \
+             out_grad=False, smooth_alpha=0)",
             softmax_output,
         ),
         regression("Linear", Array::copy, Ok),

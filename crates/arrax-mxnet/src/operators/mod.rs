@@ -17,6 +17,7 @@ mod reduce;
 mod reshape;
 mod shape;
 mod signature;
+mod vision;
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -59,6 +60,7 @@ static OPERATORS: LazyLock<Vec<Operator>> = LazyLock::new(|| {
         reduce::rows,
         reshape::rows,
         shape::rows,
+        vision::rows,
     ];
     let native = dialect::functions().map(Operator::native);
     let mut all: Vec<_> = families.iter().flat_map(|rows| rows()).chain(native).collect();
@@ -96,7 +98,7 @@ impl Operator {
         self.named(|| (self.count)(&Call::new(self, &[], attributes, None)?))
     }
 
-    /// Runs the operator. A result may be a view of an input, until [`dialect::unshared`] parts them.
+    /// Runs the operator. A result may be a view of an input: see [`dialect::unshared`].
     ///
     /// An unknown parameter is an error, but annotations such as `__lr_mult__` are passed over.
     pub fn invoke(&self, inputs: &[Array], attributes: &Attributes) -> Result<Vec<Array>> {
@@ -150,12 +152,10 @@ impl Operator {
     ) -> Result<Vec<Array>> {
         let call = Call::new(self, inputs, attributes, out)?;
         call.check_input_count()?;
-        let mut results = (self.body)(&call)?;
+        let results = (self.body)(&call)?;
         let is_classic = !self.is_native && !self.name.starts_with("_np");
         if is_classic && !dialect::is_numpy_shape() && inputs.iter().all(|input| input.ndim() > 0) {
-            for result in results.iter_mut().filter(|result| result.ndim() == 0) {
-                *result = result.reshape(1)?;
-            }
+            return results.iter().map(with_an_axis).collect();
         }
         Ok(results)
     }
@@ -164,10 +164,21 @@ impl Operator {
         work().map_err(|error| error.in_operator(self.name))
     }
 
+    /// Makes a row give shape `(1,)` for no axes in NumPy's mode too, as the oldest operators do.
+    fn never_scalar(self) -> Self {
+        let body = self.body;
+        let body = move |call: &Call<'_>| body(call)?.iter().map(with_an_axis).collect();
+        Self { body: Box::new(body), ..self }
+    }
+
     /// Says how many results a row has, if not one.
     fn giving(self, count: Count) -> Self {
         Self { count, ..self }
     }
+}
+
+fn with_an_axis(array: &Array) -> Result<Array> {
+    if array.ndim() == 0 { array.reshape(1) } else { Ok(array.clone()) }
 }
 
 /// A row that hands its inputs, and its parameters by keyword, to an operator of arrax.

@@ -28,7 +28,8 @@ pub fn rows() -> Vec<Operator> {
         ),
         several(
             &format!(
-                "_adamw_update(weight, grad, mut mean, mut var, rescale_grad; lr, {ADAM}, wd=0, eta, clip_gradient=-1)"
+                "_adamw_update(weight, grad, mut mean, mut var, rescale_grad; lr, {ADAM}, wd=0, \
+                 eta, clip_gradient=-1)"
             ),
             |c| {
                 let rescale = c[4].reshape([0_usize; 0])?.into_value();

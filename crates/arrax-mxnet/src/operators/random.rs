@@ -39,7 +39,8 @@ pub fn rows() -> Vec<Operator> {
             |c| counts(c, "np.random.negative_binomial"),
         ),
         forward(
-            "_random_randint|random_randint|_npi_random_randint(; low, high, shape=None as size, ctx=None, dtype=int32)",
+            "_random_randint|random_randint|_npi_random_randint(; low, high, shape=None as size, \
+             ctx=None, dtype=int32)",
             "np.random.integers",
         ),
         single("_random_uniform_like(data; low=0, high=1)", |c| like(c, "np.random.uniform")),
@@ -54,7 +55,7 @@ pub fn rows() -> Vec<Operator> {
             categorical,
         )
         .giving(|c| Ok(1 + usize::from(c.get::<bool>("get_prob")?))),
-        single("_sample_exponential|sample_exponential(lam; shape=(), dtype=None)", |c| {
+        single("_sample_exponential|sample_exponential(lam; shape=(), dtype=float32)", |c| {
             sample(&c.with_inputs(&[arrax::reciprocal(floating(&c[0])?)?]), "np.random.exponential")
         }),
     ];
@@ -65,7 +66,7 @@ pub fn rows() -> Vec<Operator> {
         ("poisson", "lam"),
         ("negative_binomial", "k, p"),
     ] {
-        let signature = format!("_sample_{name}|sample_{name}({inputs}; shape=(), dtype=None)");
+        let signature = format!("_sample_{name}|sample_{name}({inputs}; shape=(), dtype=float32)");
         let target = format!("np.random.{name}");
         rows.push(single(&signature, move |c| sample(c, &target)));
     }
@@ -110,8 +111,7 @@ fn sample(call: &Call<'_>, target: &str) -> Result<Array> {
     let size = ("size", [call[0].shape(), &each].concat().into_value());
     let draws =
         only(call.with_inputs(&parameters).forward_with(target, &["shape", "dtype"], &[size])?)?;
-    let natural = if call[0].dtype().is_float() { call[0].dtype() } else { DType::Float32 };
-    cast(&draws, call.get::<Option<DType>>("dtype")?.unwrap_or(natural))
+    cast(&draws, call.get("dtype")?)
 }
 
 /// Draws classes from the probabilities along the last axis, and gives their logarithms if asked.

@@ -1,12 +1,11 @@
 //! Reductions, scans and sorting.
 
-use arrax::{
-    Array, Axes, Axis, DType, Result, linalg,
-    table::{IntoValue, Value},
-};
-use arrax_base::{bail, ensure};
+use arrax::{Array, Axes, Axis, DType, Result, linalg, table::IntoValue};
+use arrax_base::bail;
 
-use super::{Call, Operator, call::only, elementwise::floating, forward, several, single};
+use super::{
+    Call, Operator, call::only, elementwise::floating, forward, several, single, with_an_axis,
+};
 use crate::dialect::cast;
 
 pub fn rows() -> Vec<Operator> {
@@ -19,11 +18,19 @@ pub fn rows() -> Vec<Operator> {
         forward("_npi_diff(a; n=1, axis=-1)", "np.diff"),
         single("_npi_norm(data; ord=2, axis=None, keepdims=False, flag=-1)", numpy_norm),
         single("norm(data; ord=2, axis=None, out_dtype=None, keepdims=False)", |c| {
-            let data = c.get::<Option<DType>>("out_dtype")?.map_or(Ok(c[0].clone()), |dtype| cast(&c[0], dtype))?;
-            linalg::vector_norm_with(&floating(&data)?).axis(classic_axes(c, "axis", false)?).ord(c.get("ord")?).keepdims(c.get("keepdims")?).run()
-        }),
+            let data = c
+                .get::<Option<DType>>("out_dtype")?
+                .map_or(Ok(c[0].clone()), |dtype| cast(&c[0], dtype))?;
+            linalg::vector_norm_with(&floating(&data)?)
+                .axis(classic_axes(c, "axis", false)?)
+                .ord(c.get("ord")?)
+                .keepdims(c.get("keepdims")?)
+                .run()
+        })
+        .never_scalar(),
         several("moments(data; axes=None, keepdims=False)", |c| {
-            let (data, axes, keepdims) = (floating(&c[0])?, classic_axes(c, "axes", false)?, c.get("keepdims")?);
+            let (data, axes, keepdims) =
+                (floating(&c[0])?, classic_axes(c, "axes", false)?, c.get("keepdims")?);
             let mean = data.mean_with(axes.clone()).keepdims(keepdims).run()?;
             Ok(vec![mean, data.var_with(axes).keepdims(keepdims).run()?])
         })
@@ -36,10 +43,14 @@ pub fn rows() -> Vec<Operator> {
             let order = arrax::argsort_with(&c[0], c.get::<Axis>("axis")?);
             cast(&order.descending(!c.get("is_ascend")?).run()?, c.get("dtype")?)
         }),
-        forward("topk|_npx_topk(data; axis=-1, k=1, ret_typ=indices, is_ascend=False, dtype=float32)", "npx.topk")
-            .giving(|c| Ok(if c.text("ret_typ")? == "both" { 2 } else { 1 })),
         forward(
-            "_npi_unique(data; return_index=False, return_inverse=False, return_counts=False, axis=None)",
+            "topk|_npx_topk(data; axis=-1, k=1, ret_typ=indices, is_ascend=False, dtype=float32)",
+            "npx.topk",
+        )
+        .giving(|c| Ok(if c.text("ret_typ")? == "both" { 2 } else { 1 })),
+        forward(
+            "_npi_unique(data; return_index=False, return_inverse=False, return_counts=False, \
+             axis=None)",
             "np.unique",
         )
         .giving(|c| {
@@ -52,10 +63,13 @@ pub fn rows() -> Vec<Operator> {
     {
         let target = format!("np.{}", names.split('|').next().unwrap_or(names));
         let signature = format!("{names}(data; axis=None, keepdims=False, exclude=False)");
-        rows.push(single(&signature, move |c| {
-            let axes = classic_axes(c, "axis", c.get("exclude")?)?.0.into_value();
-            only(c.forward_with(&target, &["exclude"], &[("axis", axes)])?)
-        }));
+        rows.push(
+            single(&signature, move |c| {
+                let axes = classic_axes(c, "axis", c.get("exclude")?)?.0.into_value();
+                only(c.forward_with(&target, &["exclude"], &[("axis", axes)])?)
+            })
+            .never_scalar(),
+        );
     }
     for (names, target) in [
         ("_np_sum|_npi_sum", "np.sum"),
@@ -75,7 +89,9 @@ pub fn rows() -> Vec<Operator> {
         let (signature, target) =
             (format!("{name}(data; axis=None, keepdims=False)"), format!("np.{name}"));
         rows.push(forward(&format!("_npi_{signature}"), &target));
-        rows.push(single(&signature, move |c| as_classic_index(&c.forward(&target, &[])?, &c[0])));
+        rows.push(single(&signature, move |c| {
+            as_classic_index(&with_an_axis(&c.forward(&target, &[])?)?, &c[0])
+        }));
     }
     rows
 }
@@ -101,11 +117,11 @@ fn as_classic_index(positions: &Array, data: &Array) -> Result<Array> {
 /// `flag` says which kind of norm `ord` is of.
 fn numpy_norm(call: &Call<'_>) -> Result<Array> {
     let (target, ord) = match call.get::<isize>("flag")? {
-        -2 | -1 | 1 => ("np.linalg.vector_norm", call.value("ord")?),
-        0 => ("np.linalg.norm", call.value("ord")?),
-        2 => ("np.linalg.norm", "nuc".into_value()),
+        -2 | 1 => ("np.linalg.vector_norm", 2.into_value()),
+        2 if call.get::<f64>("ord")? == 2.0 => ("np.linalg.norm", "nuc".into_value()),
+        -1 | 0 | 2 => ("np.linalg.norm", call.value("ord")?),
         other => bail!(Value, "`flag` must be from -2 to 2, not {other}"),
     };
-    ensure!(!matches!(ord, Value::None), Value, "`ord` must be a number");
+
     only(call.forward_with(target, &["flag"], &[("ord", ord)])?)
 }

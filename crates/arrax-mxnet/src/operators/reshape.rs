@@ -17,7 +17,8 @@ pub fn rows() -> Vec<Operator> {
         }),
         forward("_np_reshape(a; newshape as shape, order=C)", "np.reshape"),
         forward(
-            "reshape_like|_npx_reshape_like(lhs, rhs; lhs_begin=None, lhs_end=None, rhs_begin=None, rhs_end=None)",
+            "reshape_like|_npx_reshape_like(lhs, rhs; lhs_begin=None, lhs_end=None, \
+             rhs_begin=None, rhs_end=None)",
             "npx.reshape_like",
         ),
         forward("Flatten|flatten|_npx_batch_flatten(data)", "npx.batch_flatten"),

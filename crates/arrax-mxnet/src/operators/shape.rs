@@ -2,14 +2,18 @@
 
 use arrax::{
     Array, Result, Slice,
+    sparse::SType,
     table::{IntoValue, Value},
 };
 use arrax_base::{Tuple, bail, ensure};
 
-use super::{Call, Operator, call::only, forward, index::slice_axis, several, single};
+use super::{
+    Call, Operator, call::only, forward, index::slice_axis, several, single, with_an_axis,
+};
 
 pub fn rows() -> Vec<Operator> {
     let mut rows = vec![
+        single("cast_storage(data; stype)", |c| c[0].tostype(c.get::<SType>("stype")?)),
         forward("transpose(data; axes=())", "np.transpose"),
         forward("_np_transpose|_npi_transpose(a; axes=None)", "np.transpose"),
         forward(
@@ -19,7 +23,9 @@ pub fn rows() -> Vec<Operator> {
         forward("_np_moveaxis|_npi_moveaxis(a; source, destination)", "np.moveaxis"),
         forward("expand_dims|_npi_expand_dims(data; axis)", "np.expand_dims"),
         forward("squeeze(data; axis=None)", "np.squeeze"),
-        forward("_np_squeeze|_npi_squeeze(a; axis=None)", "np.squeeze"),
+        single("_np_squeeze|_npi_squeeze(a; axis=None)", |c| {
+            c.with_inputs(&[with_an_axis(&c[0])?]).forward("np.squeeze", &[])
+        }),
         forward("reverse|flip(data; axis)", "np.flip"),
         forward("_npi_flip(data; axis=None)", "np.flip"),
         forward("_npi_rot90(data; k=1, axes=None)", "np.rot90"),
@@ -54,7 +60,7 @@ pub fn rows() -> Vec<Operator> {
             arrax::broadcast_to(&c[0], shape)
         }),
         forward("Concat|concat(*data; num_args=None, dim=1 as axis)", "np.concatenate"),
-        // Java writes `axis`, and Python either.
+        // MXNet documents `dim`, but reads `axis`.
         single("_npi_concatenate(*data; num_args=None, dim=0 as axis, axis=())", |c| {
             let is_flat = c.text("axis")? == "None";
             only(c.forward_with(

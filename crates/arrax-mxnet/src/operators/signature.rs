@@ -1,7 +1,7 @@
 //! How a row states an operator's names, inputs and parameters.
 //!
 //! ```text
-//! Name|alias(data, bias if not no_bias, gamma if act_type=prelu, mut state, *rest; kernel, dim1=0 as axis1)
+//! Name|alias(data, bias if not no_bias, cell if mode=lstm, mut state, *rest; k, dim=0 as axis)
 //! ```
 //!
 //! Inputs come before the semicolon, and parameters after it, with their defaults. `as` gives the

@@ -1,0 +1,1 @@
+"""Tests of libmxnet.so, and through it of the table of MXNet's operators."""
