@@ -55,7 +55,7 @@ class Gpt2:
         return self.norm(x, "ln_f") @ self.weights["wte.weight"].T
 
     def generate(self, tokens: list[int], count: int, temperature: float) -> Iterator[int]:
-        """Draws each token from the 40 likeliest, or with a temperature of 0 takes the likeliest."""
+        """Draws each token from the 40 likeliest. A temperature of 0 takes the likeliest."""
         tokens = tokens or [self.end]
         for _ in range(count):
             logits, candidates = npx.topk(self.read(tokens)[-1], k=40, ret_typ="both")

@@ -282,3 +282,13 @@ def test_errors(operator, weight, options, message):
     arrays = [np.ones(shape) for shape in ((1, 2, 5, 5), weight) if shape]
     with pytest.raises(ValueError, match=message):
         operator(*arrays, **options)
+
+
+@pytest.mark.parametrize("value", [numpy.nan, numpy.inf])
+def test_a_value_that_is_not_finite_stays_in_its_windows(value):
+    x, filters = np.ones((4, 64, 16, 16), "float32"), np.ones((64, 64, 3, 3), "float32")
+    x[1, 2, 5, 6] = value
+    expected = numpy.full(x.shape, True)
+    expected[1, :, 4:7, 5:8] = False
+    check(np.isfinite(npx.convolution(x, filters, pad=1)), expected, "bool")
+    check(np.isfinite(npx.deconvolution(x, filters, pad=1)), expected, "bool")

@@ -1,4 +1,4 @@
-"""Fused float arithmetic, which may run as generated machine code, against one operator at a time."""
+"""Fused float arithmetic, which may run as machine code, against one operator at a time."""
 
 import random
 

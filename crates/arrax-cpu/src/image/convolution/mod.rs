@@ -15,13 +15,13 @@ mod winograd;
 use std::array::from_fn;
 
 use arrax_base::{
-    Result,
-    kernel::{Convolution, Factor},
+    DType, Layout, Result, Shape,
+    kernel::{Binary, Convolution, Expr, Factor, Reduce, Reduction},
 };
 
 use self::problem::{Problem, Walk};
 use super::volume::{Buffer, Volume};
-use crate::Operand;
+use crate::{Operand, reduce::reduce};
 
 /// Runs [`Kernel::Convolution`](arrax_base::kernel::Kernel::Convolution).
 ///
@@ -71,34 +71,52 @@ pub(crate) unsafe fn run(
         responses,
         bias: bias.at(0),
         walks,
+        allows_shortcuts: true,
     };
     // SAFETY: the problem names the operands, for which the caller vouches, and the bias.
-    unsafe {
+    let solve = |problem: &Problem| unsafe {
         match spec.unknown {
             _ if first.is_empty() || second.is_empty() => {
                 result.copy_from(&only_bias);
-                Ok(())
+                Ok(false)
             }
-            Factor::Responses => respond(&problem),
-            Factor::Images => transposed(&problem, &only_bias),
-            Factor::Filters => gradient::run(&problem),
+            Factor::Responses => respond(problem),
+            Factor::Images => transposed(problem, &only_bias),
+            Factor::Filters => gradient::run(problem).map(|()| winograd::suits(problem)),
         }
+    };
+    // Winograd's method spreads an infinity or a NaN to results that do not depend on it.
+    // SAFETY: the output has just been filled.
+    if solve(&problem)? && !unsafe { is_finite(output) }? {
+        solve(&Problem { allows_shortcuts: false, ..problem })?;
     }
+    Ok(())
 }
 
-/// Finds the responses of a valid problem.
-unsafe fn respond(problem: &Problem) -> Result<()> {
+/// Whether the sum of a readable operand is finite in `float32`.
+unsafe fn is_finite(values: &Operand<'_>) -> Result<bool> {
+    let (shape, dtype, mut total) = (values.layout.shape(), DType::Float32, 0_f32);
+    let (terms, reduction) = (&Expr::conversion(values.dtype, dtype), Reduction::Fold(Binary::Add));
+    let layout = &Layout::contiguous(Shape::from_elem(1, shape.len()));
+    let output = Operand { data: (&raw mut total).cast(), dtype, layout };
+    // SAFETY: the output is one element, with the rank of the input.
+    unsafe { reduce(Reduce { shape, terms, reduction, finish: None }, &[*values], &output) }?;
+    Ok(total.is_finite())
+}
+
+/// Finds the responses of a valid problem, and says whether by Winograd's method.
+unsafe fn respond(problem: &Problem) -> Result<bool> {
+    let is_shortcut = winograd::suits(problem);
     // SAFETY: the contract is the same.
-    unsafe {
-        if winograd::suits(problem) { winograd::respond(problem) } else { direct::run(problem) }
-    }
+    unsafe { if is_shortcut { winograd::respond(problem) } else { direct::run(problem) } }?;
+    Ok(is_shortcut)
 }
 
-/// Finds the images of a valid problem, whose bias is that of the images.
+/// Finds the images of a valid problem, whose bias is that of the images, as [`respond`] does.
 ///
 /// The positions that are a stride apart meet the same taps, so each such phase of the images is a
 /// convolution of the responses, without a stride, by those taps in reverse.
-unsafe fn transposed(problem: &Problem, only_bias: &Volume) -> Result<()> {
+unsafe fn transposed(problem: &Problem, only_bias: &Volume) -> Result<bool> {
     let [depths, rows, columns]: [Vec<_>; 3] =
         from_fn(|axis| problem.walks[axis].phases(problem.images.shape[2 + axis]).collect());
     let is_covered = [&depths, &rows, &columns].iter().enumerate().all(|(axis, phases)| {
@@ -115,6 +133,7 @@ unsafe fn transposed(problem: &Problem, only_bias: &Volume) -> Result<()> {
     // SAFETY: the filters are readable.
     let _copy =
         shares_copy.then(|| unsafe { direct::make_filters_dense(&mut whole) }).transpose()?;
+    let mut took_shortcut = false;
     for depth in &depths {
         for row in &rows {
             for column in &columns {
@@ -132,9 +151,9 @@ unsafe fn transposed(problem: &Problem, only_bias: &Volume) -> Result<()> {
                     part.walks[axis] = phase.walk;
                 }
                 // SAFETY: the part names some elements of the same operands.
-                unsafe { respond(&part)? };
+                took_shortcut |= unsafe { respond(&part)? };
             }
         }
     }
-    Ok(())
+    Ok(took_shortcut)
 }

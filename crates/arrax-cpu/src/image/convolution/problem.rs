@@ -74,6 +74,8 @@ pub(super) struct Problem {
     /// A number in the working dtype for each channel of the responses, if those are sought.
     pub bias: *const u8,
     pub walks: [Walk; 3],
+    /// Whether a result may be found from more than its own terms.
+    pub allows_shortcuts: bool,
 }
 
 // SAFETY: a problem only describes memory. Every access through it is unsafe by itself.

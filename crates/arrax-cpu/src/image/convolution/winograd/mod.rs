@@ -48,7 +48,8 @@ const BAND: usize = 16;
 pub(super) fn suits(problem: &Problem) -> bool {
     let [deep, down, across] = problem.walks;
     let is_plain = |walk: Walk| (walk.taps, walk.stride, walk.dilation) == (3, 1, 1);
-    if problem.dtype() != DTYPE || deep.taps != 1 || !is_plain(down) || !is_plain(across) {
+    let applies = problem.dtype() == DTYPE && deep.taps == 1 && is_plain(down) && is_plain(across);
+    if !(applies && problem.allows_shortcuts) {
         return false;
     }
     // In cycles, roughly.

@@ -41,7 +41,7 @@ keywords! {
 /// hints, which never change what is computed.
 ///
 /// Wide layers of 3 by 3 in `float32` or less use Winograd's algorithm. Its errors are relative to
-/// the neighbouring results, to which an infinity or a NaN spreads.
+/// the neighbouring results.
 ///
 /// ```
 /// # use arrax::prelude::*;
