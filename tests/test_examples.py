@@ -49,6 +49,13 @@ def test_lenet_learns_and_plots(is_full, tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_lenet_learns_in_rust(is_full):
+    program = ["cargo", "run", "--quiet", "--release", "--example", "lenet", "--"]
+    done = train(program, FULL_SET if is_full else SAMPLE)
+    assert done.returncode == 0, done.stderr
+    assert float(re.search(r"Test accuracy: ([\d.]+)%", done.stdout)[1]) >= (89 if is_full else 72)
+
+
 def test_sparse_logistic_regression_fits_its_memory(is_full):
     program = [sys.executable, ROOT / "examples" / "sparse_logistic_regression.py"]
     size = [] if is_full else ["--rows", "20000", "--epochs", "3"]
