@@ -55,8 +55,8 @@ pub fn rows() -> Vec<Operator> {
             let factor = transposed(&c[0], c.get("transpose")?)?;
             arrax::matmul(&factor, &transposed(&factor, true)?)? * c.get::<f64>("alpha")?
         }),
-        single(&triangular("trmm"), |c| with_triangle(c, |a, b| arrax::matmul(a, b))),
-        single(&triangular("trsm"), |c| with_triangle(c, |a, b| linalg::solve(a, b))),
+        single(&triangular("trmm"), |c| with_triangle(c, arrax::matmul)),
+        single(&triangular("trsm"), |c| with_triangle(c, linalg::solve)),
     ]
 }
 

@@ -27,8 +27,8 @@ pub fn rows() -> Vec<Operator> {
             softmax_output,
         ),
         regression("Linear", Array::copy, Ok),
-        regression("Logistic", |data| npx::sigmoid(data), Ok),
-        regression("MAE", Array::copy, |error| arrax::sign(error)),
+        regression("Logistic", npx::sigmoid, Ok),
+        regression("MAE", Array::copy, arrax::sign),
         single("MakeLoss(data; grad_scale=1, valid_thresh=0, normalization=null)", |c| {
             let (scale, threshold) = (c.get::<f64>("grad_scale")?, c.get::<f64>("valid_thresh")?);
             let normalization = Normalization::of(c)?;
@@ -70,10 +70,7 @@ where
 
     fn backward(&self, saved: &[Array], grads: &[Array]) -> Result<Vec<Array>> {
         let gradient = (self.gradient)(&saved[0], &saved[saved.len() - 1], &grads[0]);
-        [gradient]
-            .into_iter()
-            .chain(saved[1..].iter().map(|label| arrax::zeros_like(label)))
-            .collect()
+        [gradient].into_iter().chain(saved[1..].iter().map(arrax::zeros_like)).collect()
     }
 }
 
