@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,11 @@ class Library:
     """The NumPy spelling. A method that a library lacks raises NotImplementedError."""
 
     xp: Any = numpy
+
+    def use(self, device: str) -> None:
+        """Puts all arrays from now on on "cpu" or "cuda", and computes in full precision."""
+        if device != "cpu":
+            raise SystemExit(f"this contestant has no device {device}; leave it out of --peers")
 
     def put(self, host: numpy.ndarray) -> Array:
         return self.xp.array(host, dtype=host.dtype)
@@ -67,11 +73,20 @@ class Torch(Library):
 
         self.xp, self.nn = torch, torch.nn.functional
 
+    def use(self, device):
+        # A default device would slow each of its calls.
+        self.device = device
+        self.xp.backends.cudnn.allow_tf32 = False
+
     def put(self, host):
-        return self.xp.tensor(host)
+        return self.xp.tensor(host, device=self.device)
 
     def get(self, array):
-        return array.detach().numpy()
+        return array.detach().cpu().numpy()
+
+    def finish(self, result):
+        if self.device == "cuda":
+            self.xp.cuda.synchronize()
 
     def value_and_grad(self, loss):
         loss = self.compile(loss)
@@ -98,15 +113,16 @@ class Torch(Library):
         return x.topk(k).values
 
     def indices(self, shape):
-        axes = [self.xp.arange(n, dtype=self.xp.int32) for n in shape]
+        axes = [self.xp.arange(n, dtype=self.xp.int32, device=self.device) for n in shape]
         return self.xp.stack(self.xp.meshgrid(*axes, indexing="ij"))
 
     def sampler(self, name, size):
         draw = {"standard_normal": self.xp.randn, "random": self.xp.rand}[name]
-        return lambda: draw(size)
+        return lambda: draw(size, device=self.device)
 
     def csr(self, matrix):
-        return self.xp.sparse_csr_tensor(matrix.indptr, matrix.indices, matrix.data, matrix.shape)
+        parts = matrix.indptr, matrix.indices, matrix.data
+        return self.xp.sparse_csr_tensor(*parts, matrix.shape, device=self.device)
 
     def linear(self, x, weight, bias):
         return self.nn.linear(x, weight, bias)
@@ -145,6 +161,12 @@ class Jax(Library):
         jax.config.update("jax_enable_x64", True)
         self.jax, self.xp = jax, jax.numpy
         self.relu, self.sigmoid, self.softmax = jax.nn.relu, jax.nn.sigmoid, jax.nn.softmax
+
+    def use(self, device):
+        # Otherwise it takes most of the memory that the contestants share.
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        self.jax.config.update("jax_platforms", device)
+        self.jax.config.update("jax_default_matmul_precision", "highest")
 
     def finish(self, result):
         self.jax.block_until_ready(result)
@@ -261,6 +283,10 @@ class Arrax(WithNpx):
         import arrax
 
         self.arrax, self.xp, self.npx = arrax, arrax.np, arrax.npx
+
+    def use(self, device):
+        if device == "cuda":
+            self.npx.gpu().__enter__()
 
     def compile(self, function):
         return self.arrax.jit(function)

@@ -4,6 +4,7 @@
     race.py                                  every group, on numpy, torch, jax and arrax
     race.py fused train --with torch-compile two groups, one more contestant
     race.py matmul_256 --seed 7              one workload, at other sizes
+    race.py --device cuda --peers torch,jax  on a GPU
     race.py --with mxnet=VENV/bin/python     a contestant in its own environment
 
 Each library lives in its own process, paused while another is timed, so that no spinning thread
@@ -63,10 +64,11 @@ def seconds_per_call(lib: Library, run: Function, repeats: int) -> float:
     return (time.perf_counter() - start) / repeats
 
 
-def serve(library: str, seed: int) -> None:
+def serve(library: str, seed: int, device: str) -> None:
     """The contestant's side: a workload's name prepares it, an empty line times one round."""
     warnings.simplefilter("ignore")
     lib = LIBRARIES[library]()
+    lib.use(device)
     for line in sys.stdin:
         try:
             if name := line.strip():
@@ -151,6 +153,7 @@ def main() -> int:
     parser.add_argument("--subject", default="arrax", help="the library whose speed is reported")
     parser.add_argument("--peers", default="numpy,torch,jax")
     parser.add_argument("--with", dest="more", action="append", default=[], metavar="NAME[=PYTHON]")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--seed", type=int, default=0, help="other values and other sizes")
     parser.add_argument(
         "--load", metavar="FILE", help="a file that adds workloads with workloads.group"
@@ -167,13 +170,14 @@ def main() -> int:
     if args.load:
         runpy.run_path(args.load)
     if args.serve:
-        serve(args.serve, args.seed)
+        serve(args.serve, args.seed, args.device)
         return 0
 
     names = [n for n, w in WORKLOADS.items() if not args.chosen or {n, w.group} & set(args.chosen)]
     if not names:
         parser.error(f"no group or workload is called {' or '.join(args.chosen)}")
-    options = ["--seed", str(args.seed), *(["--load", args.load] if args.load else [])]
+    options = ["--seed", str(args.seed), "--device", args.device]
+    options += ["--load", args.load] if args.load else []
     contestants = [
         Contestant(spec, options) for spec in [*args.peers.split(","), *args.more, args.subject]
     ]

@@ -298,6 +298,12 @@ def transformer_step(i: Inputs) -> Function:
     return step(i, loss, params, i.normal(16, 128, 256))
 
 
+def convolution(i: Inputs) -> Function:
+    filters = i.normal(128, 128, 3, 3, scale=0.03)
+    return call(i.lib.conv, i.normal(32, 128, 28, 28), filters, i.normal(128), 1)
+
+
+group("convolution", convolution=convolution)
 group(
     "train",
     mlp_step=mlp_step,

@@ -64,3 +64,12 @@ def test_jit_follows_the_current_device():
     assert [x.device for x in make()] == ["cpu", "cpu:2"]
     with npx.cpu(1):
         assert [x.device for x in make()] == ["cpu:1", "cpu:2"]
+
+
+@pytest.mark.skipif("npx.num_gpus()")
+def test_without_a_gpu_an_error_says_what_is_missing():
+    for ask in (lambda: np.zeros(1, device="cuda"), npx.gpu_memory_info):
+        with pytest.raises(RuntimeError, match=r"driver is missing|cuInit failed"):
+            ask()
+    npx.waitall()
+    npx.cpu().empty_cache()

@@ -222,8 +222,11 @@ def test_gradient_under_jit_and_vmap(row):
 
 
 def test_every_operator_has_a_row():
-    """Samplers have no oracle to equal, and are tested statistically."""
-    covered = {row.operator for row in ROWS}
+    """Samplers have no oracle to equal, and are tested statistically. Nor have devices."""
+    about_devices = (
+        "allow_tf32 cpu cpu_pinned current_device empty_cache gpu gpu_memory_info num_gpus"
+    )
+    covered = {row.operator for row in ROWS} | {f"npx.{name}" for name in about_devices.split()}
     names = {
         f"{namespace}.{function.__name__}".lstrip(".")
         for namespace in ("", "npx", "linalg", "fft", "stride_tricks", "ufunc")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 
-from arrax._ops import internal
+from arrax._ops import internal, npx
 
 _KINDS = {"cuda": "gpu"}
 
@@ -27,6 +27,10 @@ class Device(str):
     def device_id(self) -> int:
         """Its number among the devices of its type."""
         return int(self.partition(":")[2] or 0)
+
+    def empty_cache(self) -> None:
+        """Hands the memory that a GPU has cached for reuse back to the driver."""
+        npx.empty_cache(self)
 
     def __repr__(self) -> str:
         return f"{self.device_type}({self.device_id})"

@@ -157,12 +157,12 @@ functions! {
 
     /// Waits until the array has been written.
     fn MXNDArrayWaitToRead(handle: ArrayHandle) {
-        handle.get().map(|held| held.array.wait_to_read())
+        handle.get()?.array.wait_to_read()
     }
 
     /// Waits until the array has been read and written.
     fn MXNDArrayWaitToWrite(handle: ArrayHandle) {
-        handle.get().map(|held| held.array.wait_to_write())
+        handle.get()?.array.wait_to_write()
     }
 
     /// Waits for all work.

@@ -49,6 +49,8 @@ pub unsafe fn run(
     outputs: &[Operand<'_>],
 ) -> Result<()> {
     match kernel {
+        Kernel::Sequence(_) | Kernel::Transfer => unreachable!("the CPU is not asked to"),
+
         // SAFETY: the contract is the same.
         Kernel::Map(expr) => unsafe { map::map(expr, inputs, &outputs[0]) },
 

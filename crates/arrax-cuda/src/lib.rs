@@ -1,21 +1,36 @@
 //! Runs arrax's [kernels](arrax_base::kernel) on NVIDIA GPUs.
 //!
-//! NVIDIA's libraries are loaded when they are first needed, so one build serves machines with and
-//! without a GPU.
+//! This crate sees addresses, dtypes and layouts. NVIDIA's libraries are loaded when they are first
+//! needed, so one build serves machines with and without a GPU. Most kernels are printed as CUDA
+//! source over the templates in `src/cuda`, and compiled by NVRTC.
 
-use std::ffi::c_int;
+mod api;
+mod compile;
+mod formula;
+mod gpu;
+mod kernels;
+mod memory;
+mod operand;
+mod sequence;
+mod session;
+mod space;
 
-/// The number of GPUs that the driver offers: 0 if there is no driver.
-pub fn count() -> usize {
-    // SAFETY: the library is NVIDIA's driver, and these are its functions' signatures.
-    let ask = || unsafe {
-        let driver = libloading::Library::new("libcuda.so.1").ok()?;
-        let init = *driver.get::<unsafe extern "C" fn(u32) -> c_int>("cuInit").ok()?;
-        let get =
-            *driver.get::<unsafe extern "C" fn(*mut c_int) -> c_int>("cuDeviceGetCount").ok()?;
-        std::mem::forget(driver);
-        let mut count = 0;
-        (init(0) == 0 && get(&raw mut count) == 0).then_some(count as usize)
-    };
-    ask().unwrap_or(0)
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub use api::{driver::is_forked, set_package_folders};
+pub use gpu::{Gpu, count, wait_for_all};
+pub use kernels::{is_native, is_replayable};
+pub use memory::Allocation;
+pub use operand::Operand;
+
+static ALLOWS_TF32: AtomicBool = AtomicBool::new(false);
+
+/// Lets `float32` matrix products and convolutions round their factors to TF32, or forbids it.
+/// Gives the earlier setting.
+pub fn allow_tf32(is_allowed: bool) -> bool {
+    ALLOWS_TF32.swap(is_allowed, Relaxed)
+}
+
+fn allows_tf32() -> bool {
+    ALLOWS_TF32.load(Relaxed)
 }

@@ -5,7 +5,7 @@ use std::{
     ptr,
 };
 
-use arrax::{Array, DType, Loan, s};
+use arrax::{Array, DType, Device, Loan, s};
 use pyo3::{
     buffer::PyUntypedBuffer,
     exceptions::{PyBufferError, PyTypeError},
@@ -141,7 +141,8 @@ impl NdArray {
         drop(unsafe { Box::from_raw((*view).internal.cast::<Export>()) });
     }
 
-    /// The elements as a NumPy array that shares their memory; `bfloat16` is copied to `float32`.
+    /// The elements as a NumPy array that shares their memory, unless that is on a GPU.
+    /// `bfloat16` is copied to `float32`.
     /// A sparse array gives a dense copy, which is read-only unless `copy` is true.
     #[pyo3(signature = (dtype=None, copy=None))]
     fn __array__<'py>(
@@ -151,15 +152,18 @@ impl NdArray {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), &slf.get().array);
         let held = if array.dtype() == DType::BFloat16 { DType::Float32 } else { array.dtype() };
+        let is_on_gpu = matches!(array.device(), Device::Cuda(_));
         let held = arrax::asarray_with(array.detach(), held)
-            .maybe_copy(copy.filter(|copy| !copy && held != array.dtype()))
+            .maybe_device(is_on_gpu.then_some(Device::Cpu))
+            .maybe_copy(copy.filter(|copy| !copy && (is_on_gpu || held != array.dtype())))
             .run()
             .and_then(
                 |held| if copy == Some(false) { Ok(held) } else { read_only_if_sparse(held) },
             );
         let view =
             pyo3::types::PyMemoryView::from(NdArray::wrap(py, held.or_raise()?, &[])?.as_any())?;
-        let options = pyo3::types::IntoPyDict::into_py_dict([("copy", copy)], py)?;
+        let options =
+            pyo3::types::IntoPyDict::into_py_dict([("copy", copy.filter(|_| !is_on_gpu))], py)?;
         dtype::numpy(py)?.module.bind(py).call_method("array", (view, dtype), Some(&options))
     }
 
@@ -183,6 +187,8 @@ fn check_request(array: &Array, asks: impl Fn(c_int) -> bool) -> PyResult<()> {
         (array.layout().is_contiguous(), array.layout().is_fortran_contiguous());
     let fault = if array.is_sparse() {
         SPARSE_FAULT
+    } else if matches!(array.device(), Device::Cuda(_)) {
+        "is on a GPU, where a buffer cannot point"
     } else if asks(ffi::PyBUF_WRITABLE) && !array.is_writable() {
         "is read-only"
     } else if asks(ffi::PyBUF_FORMAT) && format(array.dtype()).is_none() {

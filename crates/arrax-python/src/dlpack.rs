@@ -36,23 +36,57 @@ fn data_type(dtype: DType) -> DLDataType {
     DLDataType::scalar(code, 8 * dtype.size() as u8)
 }
 
-/// Refuses memory that the CPU cannot read.
-fn check_host(device: (u32, i32)) -> PyResult<()> {
-    match DLDeviceType(device.0) {
-        DLDeviceType::CPU | DLDeviceType::CUDAHOST => Ok(()),
+/// The device that DLPack's codes name, if arrax has it.
+fn device_of(codes: (u32, i32)) -> PyResult<Device> {
+    match (DLDeviceType(codes.0), codes.1.try_into()) {
+        (DLDeviceType::CPU | DLDeviceType::CUDAHOST, _) => Ok(Device::Cpu),
+        (DLDeviceType::CUDA, Ok(number)) => Ok(Device::Cuda(number)),
         _ => Err(refusal(format!(
-            "memory on DLPack device {device:?} cannot be shared; ask for a copy with device=\"cpu\""
+            "memory on DLPack device {codes:?} cannot be shared; ask for a copy with device=\"cpu\""
         ))),
     }
 }
 
+fn codes_of(device: Device) -> PyResult<DLDevice> {
+    match device {
+        host if host.is_host() => Ok(DLDevice::CPU),
+        Device::Cuda(number) => {
+            Ok(DLDevice { device_type: DLDeviceType::CUDA, device_id: number.into() })
+        }
+        other => Err(refusal(format!("an array on device {other} cannot be shared"))),
+    }
+}
+
+/// Makes the consumer's stream wait for the work that has been queued on a device.
+fn hand_over(device: Device, stream: Option<isize>) -> PyResult<()> {
+    const DEFAULT_STREAM: isize = 1;
+    let (gpu, stream) = match (device.gpu().or_raise()?, stream) {
+        (None, None) | (Some(_), Some(-1)) => return Ok(()),
+        (Some(gpu), None | Some(1..)) => (gpu, stream.unwrap_or(DEFAULT_STREAM)),
+        (_, Some(stream)) => {
+            return Err(PyValueError::new_err(format!(
+                "{device} has no stream {stream}; pass None"
+            )));
+        }
+    };
+    // SAFETY: the protocol has the consumer pass a stream of that GPU.
+    unsafe { gpu.hand_over(stream as usize) }.or_raise()
+}
+
 /// A descriptor that keeps the array's memory valid. `IS_COPIED` is for an array nobody else has.
-fn export<M: ManagedTensorBase>(array: &Array, flags: DlpackFlags) -> PyResult<Managed<M>> {
-    let loan = Box::new(array.lend().or_raise()?);
+fn export<M: ManagedTensorBase>(
+    array: &Array,
+    flags: DlpackFlags,
+    stream: Option<isize>,
+) -> PyResult<Managed<M>> {
+    let device = codes_of(array.device())?;
+    // Lending may queue copies of saved values, which have to come before the consumer's writes.
+    let loan = Box::new(array.lend_on_its_device().or_raise()?);
+    hand_over(array.device(), stream)?;
     let (first, layout) = (loan.as_ptr(), array.layout());
     let described = Dynamic::new(layout.shape(), layout.strides()).prepare_as::<M>();
     let mut tensor = described.map_err(refusal)?.initialize(loan);
-    tensor.set_data(first.cast()).set_device(DLDevice::CPU).set_dtype(data_type(array.dtype()));
+    tensor.set_data(first.cast()).set_device(device).set_dtype(data_type(array.dtype()));
     // SAFETY: the descriptor has the array's own address, layout and dtype, and holds the loan that
     // keeps those valid until its deleter runs.
     Ok(unsafe {
@@ -68,35 +102,33 @@ impl NdArray {
     fn __dlpack__<'py>(
         &self,
         py: Python<'py>,
-        stream: Option<Object<'py>>,
+        stream: Option<isize>,
         max_version: Option<(u32, u32)>,
         dl_device: Option<(u32, i32)>,
         copy: Option<bool>,
     ) -> PyResult<Object<'py>> {
         let own = self.__dlpack_device__()?;
-        if let Some(wanted) = dl_device.filter(|&wanted| wanted != own) {
-            return Err(refusal(format!("the array is on DLPack device {own:?}, not {wanted:?}")));
-        }
-        if let Some(stream) = stream {
-            return Err(PyValueError::new_err(format!(
-                "the CPU has no stream {stream}; pass None"
-            )));
-        }
-        let is_copied = copy == Some(true);
-        let array = match is_copied {
-            true => self.array.tostype(SType::Default).or_raise()?,
-            false if self.array.is_sparse() => {
-                return Err(refusal(format!("the array {SPARSE_FAULT}")));
-            }
-            false => self.array.clone(),
+        let wanted = dl_device.filter(|&wanted| wanted != own);
+        let elsewhere = wanted.map(|wanted| {
+            let is_reachable = |device: &Device| device.gpu().is_ok() && copy != Some(false);
+            device_of(wanted).ok().filter(is_reachable).ok_or_else(|| {
+                refusal(format!("the array is on DLPack device {own:?}, not {wanted:?}"))
+            })
+        });
+        let is_copied = copy == Some(true) || wanted.is_some();
+        let array = match elsewhere.transpose()? {
+            Some(device) if device != self.array.device() => self.array.to_device(device),
+            _ if is_copied => self.array.copy(),
+            _ => Ok(self.array.clone()),
         };
+        let array = array.or_raise()?;
         let mut flags = DlpackFlags::empty();
         if max_version.is_some_and(|(major, _)| major >= DLPACK_MAJOR_VERSION) {
             flags.set(DlpackFlags::IS_COPIED, is_copied);
             flags.set(DlpackFlags::READ_ONLY, !array.is_writable());
-            export::<DLManagedTensorVersioned>(&array, flags)?.into_pyobject(py)
+            export::<DLManagedTensorVersioned>(&array, flags, stream)?.into_pyobject(py)
         } else if array.is_writable() {
-            export::<DLManagedTensor>(&array, flags)?.into_pyobject(py)
+            export::<DLManagedTensor>(&array, flags, stream)?.into_pyobject(py)
         } else {
             Err(refusal("the array is read-only, which DLPack cannot say before version 1.0"))
         }
@@ -104,39 +136,43 @@ impl NdArray {
 
     /// DLPack's codes for the kind and the number of the array's device.
     fn __dlpack_device__(&self) -> PyResult<(u32, i32)> {
-        match self.array.device() {
-            host if host.is_host() => Ok(DLDevice::CPU.into()),
-            other => Err(refusal(format!("an array on device {other} cannot be shared"))),
-        }
+        codes_of(self.array.device()).map(Into::into)
     }
 }
 
 /// Asks the producer itself: DLPack's C interface skips PyTorch's checks for lazy conjugates.
 fn request_capsule<'py>(
     producer: &Object<'py>,
-    to_host: bool,
+    wanted: Option<Device>,
     copy: Option<bool>,
 ) -> PyResult<Object<'py>> {
     let (py, method) = (producer.py(), producer.getattr("__dlpack__")?);
     let options = PyDict::new(py);
     options.set_item("max_version", (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION))?;
     options.set_item("copy", copy)?;
-    if let Err(elsewhere) = check_host(producer.call_method0("__dlpack_device__")?.extract()?) {
-        if !to_host {
-            return Err(elsewhere);
-        }
-        options.set_item("dl_device", <(u32, i32)>::from(DLDevice::CPU))?;
+    let oldest_options = PyDict::new(py);
+    let codes = producer.call_method0("__dlpack_device__")?.extract()?;
+    let explain =
+        |why| refusal(format!("memory on DLPack device {codes:?} cannot be shared: {why}"));
+    match device_of(codes).and_then(|own| own.gpu().map_err(explain)) {
+        Ok(None) => {}
+        Ok(Some(gpu)) => oldest_options.set_item("stream", gpu.stream())?,
+        Err(unreachable) if wanted.is_none() => return Err(unreachable),
+        Err(_) => options.set_item("dl_device", <(u32, i32)>::from(DLDevice::CPU))?,
     }
+    options.update(oldest_options.as_mapping())?;
     match method.call((), Some(&options)) {
-        // Producers from before DLPack 1.0 take none of these options, and never copy.
-        Err(error) if error.is_instance_of::<PyTypeError>(py) => method.call0(),
+        // Producers from before DLPack 1.0 take only a stream, and never copy.
+        Err(error) if error.is_instance_of::<PyTypeError>(py) => {
+            method.call((), Some(&oldest_options))
+        }
         capsule => capsule,
     }
 }
 
 fn adopt(imported: ImportedDlpack) -> PyResult<Array> {
     let tensor = imported.validate().map_err(refusal)?;
-    check_host(tensor.device().into())?;
+    let device = device_of(tensor.device().into())?;
     let dtype = DType::ALL.into_iter().find(|&dtype| data_type(dtype).matches(tensor.dtype()));
     let dtype = dtype.ok_or_else(|| {
         let DLDataType { code, bits, lanes } = tensor.dtype();
@@ -154,7 +190,7 @@ fn adopt(imported: ImportedDlpack) -> PyResult<Array> {
     let is_writable = matches!(imported, ImportedDlpack::Versioned(_))
         && !imported.flags().contains(DlpackFlags::READ_ONLY);
     // SAFETY: a producer keeps what it describes valid until its deleter runs, on any thread.
-    unsafe { Array::from_foreign(first, &shape, &strides, dtype, is_writable, imported) }
+    unsafe { Array::from_foreign_on(device, first, &shape, &strides, dtype, is_writable, imported) }
         .map_err(refusal)
 }
 
@@ -172,7 +208,7 @@ fn from_dlpack<'py>(
     let (array, is_copied) = match x.cast::<NdArray>() {
         Ok(own) => (own.get().array.clone(), false),
         Err(_) => {
-            let capsule = request_capsule(x, device.is_some(), copy)?;
+            let capsule = request_capsule(x, device, copy)?;
             let imported = dlpark::python::from_dlpack(capsule.as_borrowed(), None, None)?;
             let is_copied = imported.flags().contains(DlpackFlags::IS_COPIED);
             (adopt(imported)?, is_copied)

@@ -29,6 +29,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     // Every call into arrax comes from Python, so the thread is attached when a kernel starts.
     arrax::set_blocking_hook(|work| Python::attach(|py| py.detach(work)));
 
+    let folders = module.py().import("sys")?.getattr("path")?;
+    let folders = folders.try_iter()?.filter_map(|folder| folder.ok()?.extract().ok());
+    arrax::set_package_folders(folders.collect());
+
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("instruction_set", arrax::instruction_set())?;
     module.add("thread_count", arrax::thread_count())?;

@@ -9,6 +9,8 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+use arrax_cuda::Gpu;
+
 use crate::{Error, Result, error};
 
 /// Where an array's elements live. The [default](Self::default) is the thread's current device.
@@ -58,6 +60,17 @@ impl Device {
     pub fn enter(self) -> DeviceScope {
         self.note_use();
         DeviceScope { earlier: CURRENT.replace(self), _thread: PhantomData }
+    }
+
+    /// The GPU that this is, if it is one, or an error that says what is missing.
+    #[inline]
+    pub fn gpu(self) -> Result<Option<&'static Gpu>> {
+        if let Self::Cuda(number) = self { Gpu::get(number).map(Some) } else { Ok(None) }
+    }
+
+    /// Waits for the work that has been queued on the device. The CPU queues none.
+    pub fn wait(self) -> Result<()> {
+        self.gpu()?.map_or(Ok(()), Gpu::wait)
     }
 
     pub(crate) fn note_use(self) {

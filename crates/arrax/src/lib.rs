@@ -37,6 +37,7 @@ pub use arrax_base::{
 };
 use arrax_base::{bail, ensure, error};
 pub use arrax_cpu::{instruction_set, thread_count, use_one_thread};
+pub use arrax_cuda::{Gpu, set_package_folders};
 use arrax_macros::op;
 
 pub use crate::{

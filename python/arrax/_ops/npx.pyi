@@ -14,6 +14,7 @@ __all__ = [
     "adagrad_update",
     "adam_update",
     "adamw_update",
+    "allow_tf32",
     "arange_like",
     "attention",
     "batch_dot",
@@ -32,6 +33,7 @@ __all__ = [
     "digamma",
     "dropout",
     "embedding",
+    "empty_cache",
     "erf",
     "erfc",
     "erfinv",
@@ -42,6 +44,7 @@ __all__ = [
     "gather_nd",
     "gelu",
     "gpu",
+    "gpu_memory_info",
     "group_norm",
     "index_add",
     "index_update",
@@ -122,6 +125,13 @@ def adamw_update(weight: ArrayLike, grad: ArrayLike, mean: ndarray, var: ndarray
     It changes the states, and gives the new weight in `out`, which may be `weight` itself.
     `g` is the gradient times `rescale_grad`, and `clip` limits it to `clip_gradient` unless
     that is negative. For a row-sparse gradient `lazy_update` leaves other rows as they are.
+    """
+
+def allow_tf32(allowed: bool = True) -> bool:
+    r"""Lets GPUs round the factors of `float32` matrix products and convolutions to TF32, or forbids it.
+
+    TF32 has 10 bits of fraction and runs on tensor cores. It is forbidden until it is asked for.
+    The setting holds for the whole process, and the earlier one is returned.
     """
 
 def arange_like(data: ArrayLike, start: complex = 0, step: complex = 1, repeat: int = 1, device: str | None = None, axis: int | None = None, *, ctx: str | None = None) -> ndarray:
@@ -242,6 +252,10 @@ def embedding(data: ArrayLike, weight: ArrayLike, input_dim: int | None = None, 
     alone decides, so `sparse_grad` is a hint that changes nothing.
     """
 
+def empty_cache(device: str | None = None, *, ctx: str | None = None) -> None:
+    r"""Hands the memory that a GPU has cached for reuse back to the driver, for other programs to have.
+    """
+
 def erf(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:
     r"""The error function: `2 / √π` times the integral of `exp(-t²)` from 0 to each element.
     """
@@ -283,6 +297,10 @@ def gelu(data: ArrayLike, approximate: Literal["none", "erf", "tanh", "sigmoid"]
 
 def gpu(device_id: int = 0) -> Device:
     r"""An NVIDIA GPU. Whether it exists is found out when an array is put on it.
+    """
+
+def gpu_memory_info(device_id: int = 0) -> tuple[int, int]:
+    r"""The bytes of a GPU's memory that are free, and all of them. What is cached for reuse is not free.
     """
 
 def group_norm(data: ArrayLike, gamma: ArrayLike | None = None, beta: ArrayLike | None = None, num_groups: int = 1, eps: float = 1e-05, output_mean_var: bool = False) -> Any:

@@ -27,7 +27,8 @@ def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: i
 
 def raw(array: ndarray, order: Any = "C") -> memoryview:
     """The bytes of the elements in `order`: the array's own, if they lie so."""
-    return memoryview(reinterpret(internal.dense(array.detach()).ravel(order or "C"), "uint8"))
+    flat = internal.dense(array.detach()).ravel(order or "C")
+    return memoryview(reinterpret(flat.to_device("cpu"), "uint8"))
 
 
 def write(array: ndarray, file: _files.File | IO[str], sep: str, format: str) -> None:

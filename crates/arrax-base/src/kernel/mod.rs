@@ -12,6 +12,7 @@ mod linalg;
 mod pipeline;
 mod random;
 mod resample;
+mod sequence;
 mod sparse;
 mod stored;
 mod window;
@@ -23,6 +24,7 @@ pub use linalg::Linalg;
 pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
 pub use resample::{Filter, Resample, Taps};
+pub use sequence::{Call, Sequence};
 pub use sparse::Sparse;
 pub use stored::{StoredKernel, StoredReduce};
 pub use window::{Convolution, Divisor, Factor, Pool, Pooling, Sliding, Window};
@@ -37,6 +39,11 @@ pub enum Kernel<'a> {
     Reduce(Reduce<'a>),
     /// Runs several maps and reductions, a block of rows at a time.
     Pipeline(&'a Pipeline),
+    /// Runs several kernels in order. Only a GPU is asked to.
+    Sequence(&'a std::sync::Arc<Sequence>),
+    /// Copies the input to an output of its shape and dtype, and without gaps, on another device.
+    /// It is the one kernel that has two, and it belongs to neither.
+    Transfer,
     /// Running fold along `axis`, in order, of the input cast to the output's dtype.
     Scan {
         /// A function that returns its operands' dtype.

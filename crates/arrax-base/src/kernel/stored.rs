@@ -1,6 +1,8 @@
 //! Kernels that own their parameters, to be run later or many times.
 
-use super::{Binary, Expr, Indexing, Kernel, Pipeline, Reduce, Reduction};
+use std::sync::Arc;
+
+use super::{Binary, Expr, Indexing, Kernel, Pipeline, Reduce, Reduction, Sequence};
 use crate::{Shape, layout::AxisList};
 
 /// A [`Kernel`] that borrows nothing.
@@ -24,6 +26,7 @@ pub enum StoredKernel {
         positions: bool,
     },
     Pipeline(Pipeline),
+    Sequence(Arc<Sequence>),
     /// A kernel that had nothing to borrow.
     Plain(Kernel<'static>),
 }
@@ -56,6 +59,8 @@ impl From<Kernel<'_>> for StoredKernel {
                 return Self::Partition { axis, ranks: ranks.into(), positions };
             }
             Kernel::Pipeline(pipeline) => return Self::Pipeline(pipeline.clone()),
+            Kernel::Sequence(sequence) => return Self::Sequence(sequence.clone()),
+            Kernel::Transfer => Kernel::Transfer,
             Kernel::Scan { function, axis } => Kernel::Scan { function, axis },
             Kernel::Compress => Kernel::Compress,
             Kernel::Nonzero => Kernel::Nonzero,
@@ -97,6 +102,7 @@ impl StoredKernel {
                 Kernel::Partition { axis: *axis, ranks, positions: *positions }
             }
             Self::Pipeline(pipeline) => Kernel::Pipeline(pipeline),
+            Self::Sequence(sequence) => Kernel::Sequence(sequence),
             Self::Plain(kernel) => *kernel,
         }
     }

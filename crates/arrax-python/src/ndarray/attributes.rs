@@ -9,6 +9,7 @@ use pyo3::{
 use super::{NdArray, arithmetic::unary};
 use crate::{
     dtype,
+    error::OrRaise,
     function::binding::{Binding, operator},
     value,
 };
@@ -146,13 +147,13 @@ impl NdArray {
         call_gathering(operator!("transpose"), slf, axes, options)
     }
 
-    /// Waits until no other thread is writing to the array.
-    fn wait_to_read(&self, py: Python<'_>) {
-        py.detach(|| self.array.wait_to_read());
+    /// Waits until no other thread, and no work on a GPU, is writing to the array.
+    fn wait_to_read(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.array.wait_to_read()).or_raise()
     }
 
-    /// Waits until no other thread is reading from or writing to the array.
-    fn wait_to_write(&self, py: Python<'_>) {
-        py.detach(|| self.array.wait_to_write());
+    /// Waits until no other thread, and no work on a GPU, is reading from or writing to the array.
+    fn wait_to_write(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.array.wait_to_write()).or_raise()
     }
 }

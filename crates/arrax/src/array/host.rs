@@ -105,12 +105,12 @@ impl Array {
         self.read_contiguous(|bytes| Ok(Scalar::from_bytes(bytes, self.dtype())))
     }
 
-    /// A scalar with a copy of the element at a position of the layout. It needs no kernel.
+    /// A scalar with a copy of the element at a position of a host array. It needs no kernel.
     pub(crate) fn element_at(&self, position: usize) -> Result<Self> {
         let (element, size) =
             (Self::for_values(Meta::new(&[], self.dtype(), self.device())?)?, self.dtype().size());
         let (source, target) = (self.storage().data()?, element.storage().data()?);
-        assert!(self.layout().span().contains(&position));
+        assert!(self.device().is_host() && self.layout().span().contains(&position));
         // SAFETY: the position is within the storage, which is locked, and the target is new.
         dispatch::with_locks(&[self], &[], || unsafe {
             target.copy_from_nonoverlapping(source.add(position * size), size)
@@ -134,6 +134,9 @@ impl Array {
         let data = self.storage().data()?;
         if self.size() == 0 {
             return read(&[]);
+        }
+        if !self.device().is_host() {
+            return self.untracked().to_device(Device::Cpu)?.read_real(read);
         }
         if !self.layout().is_contiguous() {
             let copy = Self::uninit(Meta::new(self.shape(), self.dtype(), self.device())?)?;

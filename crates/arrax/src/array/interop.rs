@@ -1,9 +1,9 @@
-//! Sharing host memory with other libraries, in both directions.
+//! Sharing memory with other libraries, in both directions.
 
 use arrax_base::{Layout, Shape, Strides, Tuple, layout::byte_count};
 
 use super::storage::Storage;
-use crate::{Array, DType, Result, ensure, error, jit::recorder};
+use crate::{Array, DType, Device, Result, ensure, error, jit::recorder};
 
 /// Keeps an array's memory valid for code outside arrax.
 ///
@@ -28,7 +28,28 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
+        await_other_libraries(self.array.device());
         self.array.storage().watchers.end_loan();
+    }
+}
+
+/// Memory that changes hands may be reused at once, while work on any stream still uses it.
+fn await_other_libraries(device: Device) {
+    if let Ok(Some(gpu)) = device.gpu() {
+        // A GPU that has failed says so again at its next use.
+        _ = gpu.wait_for_every_stream();
+    }
+}
+
+/// Keeps another library's memory on a device.
+struct Borrowed<T> {
+    device: Device,
+    _owner: T,
+}
+
+impl<T> Drop for Borrowed<T> {
+    fn drop(&mut self) {
+        await_other_libraries(self.device);
     }
 }
 
@@ -42,8 +63,16 @@ impl Array {
         }
     }
 
-    /// Lends the array's memory, which never moves.
+    /// Lends the array's memory, which never moves and must be the host's.
     pub fn lend(&self) -> Result<Loan> {
+        let device = self.device();
+        let is_gpu = matches!(device, Device::Cuda(_));
+        ensure!(!is_gpu, Type, "the host cannot reach memory on {device}; copy to the CPU first");
+        self.lend_on_its_device()
+    }
+
+    /// As [`Self::lend`], on any device. On a GPU, work on the memory may still be queued.
+    pub fn lend_on_its_device(&self) -> Result<Loan> {
         recorder::check_inactive()?;
         let first =
             self.storage().data()?.wrapping_add(self.layout().offset() * self.dtype().size());
@@ -69,6 +98,27 @@ impl Array {
         is_writable: bool,
         owner: impl Send + Sync + 'static,
     ) -> Result<Self> {
+        // SAFETY: the contract is the same.
+        unsafe {
+            Self::from_foreign_on(Device::Cpu, first, shape, strides, dtype, is_writable, owner)
+        }
+    }
+
+    /// As [`Self::from_foreign`], for memory on any device.
+    ///
+    /// # Safety
+    ///
+    /// As there. On a GPU, other work on the memory must be in order with [its stream](crate::Gpu).
+    pub unsafe fn from_foreign_on(
+        device: Device,
+        first: *mut u8,
+        shape: &[usize],
+        strides: &[isize],
+        dtype: DType,
+        is_writable: bool,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Self> {
+        device.gpu()?;
         let is_empty = byte_count(shape, dtype)? == 0;
         ensure!(
             is_empty || first.addr().is_multiple_of(dtype.alignment()),
@@ -85,7 +135,8 @@ impl Array {
         let data = first.wrapping_sub(layout.offset() * dtype.size());
         // A recorded function may have made this memory, and its plan would not make it afresh.
         let is_writable = is_writable && !layout.may_repeat_elements() && !recorder::is_active();
-        let storage = Storage::foreign(data, layout.span().end * dtype.size(), Box::new(owner));
+        let owner = Box::new(Borrowed { device, _owner: owner });
+        let storage = Storage::foreign(device, data, layout.span().end * dtype.size(), owner);
         Ok(Self::owning(storage, layout, dtype, is_writable))
     }
 }

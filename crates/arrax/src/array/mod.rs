@@ -154,13 +154,15 @@ impl Array {
     }
 
     /// Waits until no kernel is writing to the array.
-    pub fn wait_to_read(&self) {
+    pub fn wait_to_read(&self) -> Result<()> {
         drop(self.0.storage.lock.read());
+        self.device().wait()
     }
 
     /// Waits until no kernel is reading from or writing to the array.
-    pub fn wait_to_write(&self) {
+    pub fn wait_to_write(&self) -> Result<()> {
         drop(self.0.storage.lock.write());
+        self.device().wait()
     }
 
     /// A new array whose elements are unspecified until a kernel fills them.

@@ -54,6 +54,10 @@ enum Memory {
     Host {
         _allocation: Allocation,
     },
+    /// On a GPU, or pinned. A forked process does not inherit it.
+    Cuda {
+        _allocation: Box<arrax_cuda::Allocation>,
+    },
     Foreign {
         _owner: Box<dyn Send + Sync>,
     },
@@ -91,9 +95,10 @@ impl Storage {
         if device == Device::Meta || (origin != Origin::Values && recorder::is_active()) {
             return Ok(Self::traced(device, bytes, origin));
         }
-        if device != Device::Cpu {
-            device.note_use();
-            crate::ensure!(device.is_host(), Runtime, "device {device} cannot be used");
+        if device != Device::Cpu
+            && let Some(storage) = Self::from_cuda(device, bytes, origin)?
+        {
+            return Ok(storage);
         }
         let allocation = if origin == Origin::Zeros {
             Allocation::zeroed(bytes)?
@@ -102,6 +107,23 @@ impl Storage {
         };
         let pointer = allocation.as_ptr();
         Ok(Self::new(Memory::Host { _allocation: allocation }, pointer, bytes, device, origin))
+    }
+
+    /// New memory from NVIDIA's driver, unless ordinary memory serves the device.
+    #[inline(never)]
+    fn from_cuda(device: Device, bytes: usize, origin: Origin) -> Result<Option<Arc<Self>>> {
+        device.note_use();
+        let allocation = match device.gpu()? {
+            Some(gpu) if origin == Origin::Zeros => arrax_cuda::Allocation::zeroed(gpu, bytes),
+            Some(gpu) => arrax_cuda::Allocation::uninit(gpu, bytes),
+            None if device == Device::Pinned && arrax_cuda::count() > 0 => {
+                arrax_cuda::Allocation::pinned(bytes, origin == Origin::Zeros)
+            }
+            None => return Ok(None),
+        }?;
+        let pointer = std::ptr::with_exposed_provenance_mut(allocation.address() as usize);
+        let memory = Memory::Cuda { _allocation: Box::new(allocation) };
+        Ok(Some(Self::new(memory, pointer, bytes, device, origin)))
     }
 
     pub fn traced(device: Device, bytes: usize, origin: Origin) -> Arc<Self> {
@@ -119,10 +141,16 @@ impl Storage {
         Self::new(memory, std::ptr::null_mut(), bytes, Device::Cpu, Origin::Values)
     }
 
-    /// Host memory that stays valid for as long as `owner` lives, and that others may write to.
-    pub fn foreign(data: *mut u8, bytes: usize, owner: Box<dyn Send + Sync>) -> Arc<Self> {
+    /// Memory that stays valid for as long as `owner` lives, and that others may write to.
+    pub fn foreign(
+        device: Device,
+        data: *mut u8,
+        bytes: usize,
+        owner: Box<dyn Send + Sync>,
+    ) -> Arc<Self> {
+        device.note_use();
         let storage =
-            Self::new(Memory::Foreign { _owner: owner }, data, bytes, Device::Cpu, Origin::Foreign);
+            Self::new(Memory::Foreign { _owner: owner }, data, bytes, device, Origin::Foreign);
         storage.watchers.start_loan();
         storage
     }
@@ -206,7 +234,12 @@ impl Storage {
 
     #[inline]
     pub fn has_data(&self) -> bool {
-        self.holds_values() && !matches!(self.memory, Memory::Traced | Memory::Sparse(_))
+        let is_there = match self.memory {
+            Memory::Host { .. } | Memory::Foreign { .. } => true,
+            Memory::Cuda { .. } => !arrax_cuda::is_forked(),
+            _ => false,
+        };
+        is_there && !self.is_superseded.load(Relaxed)
     }
 
     /// Whether it has data, or will have when a plan runs.
@@ -229,6 +262,12 @@ impl Storage {
     fn absence(&self) -> Error {
         match self.device {
             Device::Meta => error!(Runtime, "an array on the meta device has no values"),
+            device if matches!(self.memory, Memory::Cuda { .. }) && arrax_cuda::is_forked() => {
+                error!(
+                    Runtime,
+                    "an array on {device} has no values in a forked process; start that by \"spawn\""
+                )
+            }
             _ if self.parts().is_some() => error!(
                 Type,
                 "a sparse array, or a view of one, has no memory to share; tostype(\"default\") \

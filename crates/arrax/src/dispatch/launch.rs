@@ -6,7 +6,7 @@ use arrax_base::kernel::{Expr, Kernel};
 use arrax_cpu::Operand;
 use smallvec::SmallVec;
 
-use super::{fork, observe};
+use super::{fork, gpu, observe};
 use crate::{
     Array, Device, Result,
     array::{Meta, storage::Storage},
@@ -101,7 +101,7 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
     let device = outputs[0].device();
     for other in inputs.iter().map(|input| input.device()) {
         ensure!(
-            other.mixes_with(device),
+            other.mixes_with(device) || matches!(kernel, Kernel::Transfer),
             Value,
             "the arrays are on different devices, {device} and {other}"
         );
@@ -119,12 +119,17 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
     nan::watch(kernel, inputs, outputs, || execute(kernel, inputs, outputs, is_shared))
 }
 
-fn execute(
+pub(super) fn execute(
     kernel: Kernel<'_>,
     inputs: &[&Array],
     outputs: &[Array],
     is_shared: bool,
 ) -> Result<()> {
+    if let Kernel::Transfer = kernel {
+        return gpu::transfer(inputs[0], outputs, is_shared);
+    } else if let Some(gpu) = outputs[0].device().gpu()? {
+        return gpu::run(gpu, kernel, inputs, outputs, is_shared);
+    }
     let all = || inputs.iter().copied().chain(outputs);
     all().try_for_each(|array| array.storage().data().map(drop))?;
     let work = all().map(Array::size).fold(kernel_work(kernel, inputs, outputs), usize::max);
@@ -153,7 +158,7 @@ fn execute(
 
 impl Array {
     #[inline]
-    fn operand(&self) -> Operand<'_> {
+    pub(super) fn operand(&self) -> Operand<'_> {
         Operand { data: self.storage().pointer(), dtype: self.dtype(), layout: self.layout() }
     }
 }

@@ -8,6 +8,7 @@
 
 mod composite;
 mod fork;
+mod gpu;
 mod launch;
 pub(crate) mod observe;
 mod write;

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use arrax_base::{
     Tuple,
-    kernel::{Expr, Home, Kernel, Op, Place, Reduction, StoredKernel},
+    kernel::{Call, Expr, Home, Kernel, Op, Place, Reduction, Stage, StoredKernel},
 };
 
 use super::{
@@ -15,7 +15,11 @@ use crate::{DType, Scalar};
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kernels = self.graph.steps.iter().filter(|step| step.kernel().is_some()).count();
+        let count = |kernel: &StoredKernel| match kernel {
+            StoredKernel::Sequence(sequence) => sequence.calls.len(),
+            _ => 1,
+        };
+        let kernels: usize = self.graph.steps.iter().filter_map(Step::kernel).map(count).sum();
         writeln!(f, "{kernels} kernel{}", if kernels == 1 { "" } else { "s" })?;
         self.graph.steps.iter().try_for_each(|step| self.write_step(f, step))?;
         write!(f, "return {}", self.names(&self.graph.results).join(", "))
@@ -35,21 +39,31 @@ impl Plan {
 
     fn write_step(&self, f: &mut fmt::Formatter<'_>, step: &Step) -> fmt::Result {
         let (inputs, outputs) = (self.names(&step.inputs), self.names(&step.outputs));
+        let inner =
+            |f: &mut fmt::Formatter<'_>, local, kernel, read: &[Place], written: &[Place]| {
+                let name = |place: &Place| match place.home {
+                    Home::Input(position) => inputs[position].clone(),
+                    Home::Output(position) => outputs[position].clone(),
+                    Home::Local(position) => format!("{local}{position}"),
+                };
+                let target = |place: &Place| typed(&name(place), place.dtype, place.layout.shape());
+                let targets: Vec<_> = written.iter().map(target).collect();
+                let read: Vec<_> = read.iter().map(name).collect();
+                writeln!(f, "    {} = {}", targets.join(", "), describe(kernel, &read))
+            };
         match &step.action {
             Action::Draw(_) => Ok(()),
             Action::Deferred(description, _) => writeln!(f, "{description}"),
             Action::Kernel(StoredKernel::Pipeline(pipeline)) => {
                 writeln!(f, "for each block of {} rows:", pipeline.rows)?;
-                let name = |place: &Place| match place.home {
-                    Home::Input(position) => inputs[position].clone(),
-                    Home::Output(position) => outputs[position].clone(),
-                    Home::Local(position) => format!("block{position}"),
-                };
-                pipeline.stages.iter().try_for_each(|stage| {
-                    let (output, inputs) =
-                        (&stage.output, stage.inputs.iter().map(name).collect::<Vec<_>>());
-                    let target = typed(&name(output), output.dtype, output.layout.shape());
-                    writeln!(f, "    {target} = {}", describe(&stage.kernel, &inputs))
+                pipeline.stages.iter().try_for_each(|Stage { kernel, inputs, output }| {
+                    inner(f, "block", kernel, inputs, std::slice::from_ref(output))
+                })
+            }
+            Action::Kernel(StoredKernel::Sequence(sequence)) => {
+                writeln!(f, "as one graph:")?;
+                sequence.calls.iter().try_for_each(|Call { kernel, inputs, outputs, .. }| {
+                    inner(f, "local", kernel, inputs, outputs)
                 })
             }
             Action::Kernel(kernel) => {

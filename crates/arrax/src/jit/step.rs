@@ -48,6 +48,11 @@ pub(super) struct Access {
 }
 
 impl Access {
+    pub fn all_bytes(position: usize, buffer: &Buffer) -> Self {
+        let layout = Layout::contiguous([buffer.bytes][..].into());
+        Self { buffer: position, dtype: DType::UInt8, layout }
+    }
+
     /// Whether this is every byte of the buffer, once.
     pub fn covers(&self, buffer: &Buffer) -> bool {
         self.layout.size() * self.dtype.size() == buffer.bytes && !self.layout.may_repeat_elements()
@@ -126,6 +131,13 @@ impl Graph {
             .zip(writes)
             .map(|(buffer, writes)| buffer.is_local() && writes == 1)
             .collect()
+    }
+
+    /// For each buffer, how many accesses there are to it. Being a result counts as one.
+    pub fn uses(&self) -> Vec<usize> {
+        let mut uses: Vec<usize> = self.is_result().into_iter().map(usize::from).collect();
+        self.steps.iter().flat_map(Step::accesses).for_each(|access| uses[access.buffer] += 1);
+        uses
     }
 
     pub fn is_result(&self) -> Vec<bool> {

@@ -2,10 +2,14 @@
 
 use arrax_base::{Tuple, layout::check_rank};
 
-use super::{check_cast, elementwise::Formula};
+use super::{check_cast, elementwise::Formula, transfer::Transfer};
 use crate::{
-    Array, Casting, DType, Data, Device, Operand, Order, Result, Scalar, array::Meta, bail,
-    dispatch::Write, ensure, op, sparse::Parts,
+    Array, Casting, DType, Data, Device, Operand, Order, Result, Scalar,
+    array::Meta,
+    bail,
+    dispatch::{Primitive, Write},
+    ensure, op,
+    sparse::Parts,
 };
 
 /// A new array from another, from a number, or from nested lists of them.
@@ -125,12 +129,6 @@ impl Array {
         }
     }
 
-    /// As [`Self::to_device`], at no cost if the array is there already.
-    #[inline]
-    pub(crate) fn moved_to(self, device: Device) -> Result<Self> {
-        if self.device() == device { Ok(self) } else { self.to_device(device) }
-    }
-
     /// The array as values to write to `shape`, without any surplus leading axes of extent 1.
     pub(crate) fn fitted_to(&self, shape: &[usize]) -> Result<Self> {
         let surplus = self.ndim().saturating_sub(shape.len());
@@ -161,6 +159,14 @@ impl Array {
             && let Some(parts) = Parts::for_kernel(self)?
         {
             return parts.converted(dtype)?.into_array();
+        }
+        let devices = [self.device(), device];
+        if !device.mixes_with(self.device()) && !devices.contains(&Device::Meta) {
+            let arranged = |x: Self| match x.is_already(dtype, order, x.device()) {
+                true => Ok(x),
+                false => x.converted(dtype, order, x.device()),
+            };
+            return Transfer(device).apply(&[&arranged(self.clone())?]).and_then(arranged);
         }
         let axes = order.axes(self.ndim(), &[self]);
         let converted =

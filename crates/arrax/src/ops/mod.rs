@@ -35,6 +35,7 @@ mod shape;
 mod sort;
 mod statistics;
 pub mod stride_tricks;
+mod transfer;
 pub mod ufunc;
 mod unique;
 mod vector;

@@ -22,7 +22,7 @@ impl Value {
         if survey.device.is_none() {
             let mut bytes = reserve(meta.layout.size() * dtype.size())?;
             self.push_numbers(dtype, &mut bytes)?;
-            return Array::from_bytes(&bytes, &shape, dtype)?.moved_to(meta.device);
+            return Array::from_bytes(&bytes, &shape, dtype)?.placed_on(meta.device);
         }
         let array = Array::uninit(meta)?;
         self.write_to(&array)?;

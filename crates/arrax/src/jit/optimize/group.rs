@@ -7,11 +7,8 @@ use arrax_base::{
     kernel::{Home, Op, Pipeline, Place, Stage, StoredKernel},
 };
 
-use super::remap::Affine;
-use crate::{
-    DType,
-    jit::step::{Access, Action, Buffer, Graph, Step},
-};
+use super::{push, remap::Affine};
+use crate::jit::step::{Access, Action, Buffer, Graph, Step};
 
 /// Work on fewer elements stays in cache by itself.
 const LEAST_ELEMENTS: usize = 1 << 16;
@@ -22,9 +19,7 @@ const LEAST_ROWS: usize = 16;
 const MOST_STAGES: usize = 32;
 
 pub(super) fn by_rows(graph: &mut Graph) {
-    let mut uses: Vec<usize> = graph.is_result().into_iter().map(usize::from).collect();
-    graph.steps.iter().flat_map(Step::accesses).for_each(|access| uses[access.buffer] += 1);
-
+    let uses = graph.uses();
     let (mut group, mut steps) = (Group::default(), Vec::new());
     for step in std::mem::take(&mut graph.steps) {
         if group.try_add(&step) {
@@ -91,12 +86,8 @@ impl Group {
         let (mut inputs, mut outputs, mut locals) = (Vec::new(), Vec::new(), Vec::new());
         let mut homes = HashMap::new();
         let mut place = |access: &Access| {
-            let (buffer, bytes) = (access.buffer, buffers[access.buffer].bytes);
-            let whole = Access {
-                buffer,
-                dtype: DType::UInt8,
-                layout: Layout::contiguous([bytes][..].into()),
-            };
+            let buffer = access.buffer;
+            let whole = Access::all_bytes(buffer, &buffers[buffer]);
             let own_uses = || {
                 way.iter().flat_map(Step::accesses).filter(|other| other.buffer == buffer).count()
             };
@@ -125,11 +116,6 @@ impl Group {
         }));
         vec![Step { action, inputs, outputs, ..self.steps.swap_remove(0) }]
     }
-}
-
-fn push<T>(list: &mut Vec<T>, item: T) -> usize {
-    list.push(item);
-    list.len() - 1
 }
 
 fn rows(step: &Step) -> usize {

@@ -4,6 +4,7 @@ mod group;
 mod inline;
 mod prune;
 mod remap;
+mod sequence;
 
 use super::step::Graph;
 
@@ -13,4 +14,11 @@ pub(super) fn all(graph: &mut Graph) {
     inline::producers(graph);
     prune::dead_steps(graph);
     group::by_rows(graph);
+    sequence::on_gpus(graph);
+}
+
+/// Appends an item, and gives its position.
+fn push<T>(list: &mut Vec<T>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
 }

@@ -26,6 +26,7 @@ enum Work {
     Map(Expr),
     Reduce(StoredReduce),
     Matmul,
+    Transfer,
 }
 
 pub(super) fn repeated_steps(graph: &mut Graph) {
@@ -42,13 +43,15 @@ pub(super) fn repeated_steps(graph: &mut Graph) {
             Some(StoredKernel::Map(expr)) => Work::Map(expr.clone()),
             Some(StoredKernel::Reduce(reduce)) => Work::Reduce(reduce.clone()),
             Some(StoredKernel::Plain(Kernel::Matmul)) => Work::Matmul,
+            Some(StoredKernel::Plain(Kernel::Transfer)) => Work::Transfer,
             _ => return true,
         };
         let output = &step.outputs[0];
         if !written_once[output.buffer] {
             return true;
         }
-        match done.entry((work, inputs, output.layout.clone())) {
+        let device = graph.buffers[output.buffer].device;
+        match done.entry((work, inputs, output.layout.clone(), device)) {
             Entry::Occupied(earlier) if !is_result[output.buffer] => {
                 replacement[output.buffer] = *earlier.get();
                 false

@@ -55,8 +55,11 @@ impl BinEstimator {
                 by(Self::FreedmanDiaconis)?.max(by(Self::Sqrt)? / 2.0).min(by(Self::Sturges)?)
             }
             Self::FreedmanDiaconis => {
-                let quartiles =
-                    crate::quantile(values, Array::from_slice(&[0.25, 0.75], &[2])?, ..)?;
+                let quartiles = crate::quantile(
+                    values,
+                    Array::from_slice(&[0.25, 0.75], &[2])?.placed_on(values.device())?,
+                    ..,
+                )?;
                 2.0 * crate::diff(&quartiles)?.item::<f64>()? * n.powf(-1.0 / 3.0)
             }
             Self::Doane if n <= 2.0 => 0.0,

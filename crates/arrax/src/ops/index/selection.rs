@@ -33,6 +33,7 @@ impl Array {
                 && selection.arrays.is_empty()
                 && !is_transformed(&[self])
                 && self.storage().has_data()
+                && self.device().is_host()
                 && (!recorder::is_active() || trace::is_active())
             {
                 return self.element_at(selection.layout.offset());
@@ -61,8 +62,11 @@ impl Array {
     fn set_selection(&self, selection: Selection, values: &Data<'_>) -> Result<()> {
         let (view, dtype) = (self.view(selection.layout), self.dtype());
         let values = match values {
+            Data::Operand(Operand::Array(array)) if !self.device().is_host() => {
+                array.brought_to(self)?.into()
+            }
             Data::Operand(operand) => operand.into(),
-            nested => Operand::from(nested.to_array(Some(dtype))?),
+            nested => Operand::from(nested.to_array_beside(self)?),
         };
         match &selection.arrays[..] {
             [] => view.assign(values),
@@ -141,13 +145,13 @@ impl Selection {
                         // An axis along which the mask is empty may be of any extent.
                         shape[axis..][..picker.ndim()].copy_from_slice(picker.shape());
                     }
-                    arrays.push((axis, picker.clone()));
+                    arrays.push((axis, picker.brought_to(array)?));
                     axis += axes_used(item);
                 }
                 // A new axis, which a lone boolean then keeps or empties.
                 _ => {
                     if let Index::Array(flag) = item {
-                        arrays.push((axis, flag.insert_axis(0)));
+                        arrays.push((axis, flag.brought_to(array)?.insert_axis(0)));
                     }
                     shape.insert(axis, 1);
                     strides.insert(axis, 0);

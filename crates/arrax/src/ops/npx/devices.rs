@@ -1,6 +1,6 @@
 //! Naming devices, and asking about them.
 
-use crate::{Device, Result, error, op};
+use crate::{Device, Gpu, Result, dispatch, error, op};
 
 fn number(device_id: isize) -> Result<u8> {
     let refusal = |_| error!(Value, "`device_id` must be from 0 to 255, not {device_id}");
@@ -40,5 +40,27 @@ pub fn num_gpus() -> Result<usize> {
 /// Waits for all work that has been queued on any device. The CPU queues none.
 #[op]
 pub fn waitall() -> Result<()> {
-    Ok(())
+    dispatch::blocking(arrax_cuda::wait_for_all)
+}
+
+/// The bytes of a GPU's memory that are free, and all of them. What is cached for reuse is not free.
+#[op]
+pub fn gpu_memory_info(#[default(0_isize)] device_id: isize) -> Result<(usize, usize)> {
+    Gpu::get(number(device_id)?)?.memory_info()
+}
+
+/// Hands the memory that a GPU has cached for reuse back to the driver, for other programs to have.
+#[op]
+pub fn empty_cache(#[default] device: Option<Device>) -> Result<()> {
+    let gpu = device.unwrap_or_default().gpu()?;
+    dispatch::blocking(|| gpu.map_or(Ok(()), Gpu::empty_cache))
+}
+
+/// Lets GPUs round the factors of `float32` matrix products and convolutions to TF32, or forbids it.
+///
+/// TF32 has 10 bits of fraction and runs on tensor cores. It is forbidden until it is asked for.
+/// The setting holds for the whole process, and the earlier one is returned.
+#[op]
+pub fn allow_tf32(#[default(true)] allowed: bool) -> Result<bool> {
+    Ok(arrax_cuda::allow_tf32(allowed))
 }
