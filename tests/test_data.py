@@ -167,17 +167,6 @@ def test_writing_to_a_batch_leaves_the_data_alone():
     assert not values.any()
 
 
-def test_one_method_decides_how_other_samples_become_arrays():
-    class SingleLoader(DataLoader):
-        @staticmethod
-        def _as_array(values):
-            return np.array(values, "float32")
-
-    for others in ([0.5, 1.5], numpy.ones(2)):
-        [(ours, converted)] = SingleLoader(ArrayDataset(np.arange(2), others), 2)
-        assert (ours.dtype, converted.dtype) == ("int64", "float32")
-
-
 RANDOM = [
     transforms.RandomResizedCrop(6),
     transforms.RandomFlipLeftRight(),

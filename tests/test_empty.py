@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from arrax import np, npx
+from arrax import autograd, np, npx
 from harness import check
 from harness.arrays import NAN
 from harness.isolation import isolated
@@ -36,3 +36,18 @@ def test_empty_input_crashes_extension_op():
         x = np.zeros(shape, dtype="float32")
         for op in [npx.relu, npx.softmax, npx.log_softmax, npx.sequence_mask]:
             check(op(x), numpy.zeros(shape), "float32")
+
+
+@pytest.mark.parametrize("other", [(0,), (1,)])
+def test_a_join_remembers_an_empty_variable(other):
+    x = np.ones(0)
+    x.attach_grad()
+    with autograd.record():
+        joined = np.concatenate([x, np.ones(other)])
+    joined.backward()
+    assert x.grad.shape == (0,)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_an_array_without_axes_can_be_squeezed_along_one(axis):
+    assert np.squeeze(np.ones(()), axis).shape == ()

@@ -413,3 +413,11 @@ def test_losses_at_their_extremes():
         gluon.loss.SoftmaxCELoss()(noise(1, 3), np.array([3]))
     with pytest.raises(IndexError):
         gluon.loss.CTCLoss()(noise(1, 4, 3), np.array([[2]]))
+
+
+def test_a_hybridized_block_that_needs_values_runs_eagerly():
+    net = nn.HybridLambda(lambda F, x: x[x > 0])
+    net.hybridize()
+    with pytest.warns(UserWarning, match="not hybridized"):
+        assert net(np.array([1, -1])).tolist() == [1]
+    assert net(np.array([1, 2])).tolist() == [1, 2]

@@ -54,11 +54,20 @@ def to_scipy(matrix: ndarray) -> Any:
     return csr_matrix(parts, shape=matrix.shape)
 
 
-def _adopted(source: Any) -> Any:
-    """A SciPy matrix as one of ours, and anything else as it is."""
+def is_sparse(source: Any) -> bool:
+    """Whether something is a sparse array, ours or SciPy's."""
+    return source.stype != "default" if isinstance(source, ndarray) else _is_scipys(source)
+
+
+def _is_scipys(source: Any) -> bool:
     # Whoever has such a matrix has imported its module.
     scipy = sys.modules.get("scipy.sparse")
-    if scipy is None or not scipy.issparse(source):
+    return scipy is not None and bool(scipy.issparse(source))
+
+
+def _adopted(source: Any) -> Any:
+    """A SciPy matrix as one of ours, and anything else as it is."""
+    if not _is_scipys(source):
         return source
     if source.ndim != 2:
         raise ValueError(f"expected a SciPy matrix, not an array of shape {source.shape}")

@@ -4,6 +4,8 @@
 //! result is no wider than the floating-point arrays that it came from. What MXNet gets wrong, such
 //! as truncating a factor of 0.5 beside integers, is not imitated.
 
+mod values;
+
 use std::{
     cell::Cell,
     collections::HashMap,
@@ -14,9 +16,11 @@ use std::{
 };
 
 use arrax::{
-    Array, DType, Device, Result,
+    Array, DType, Device, Result, Scalar,
     table::{self, Value},
 };
+
+pub use self::values::{get_item, set_item};
 
 /// The dtype of new arrays, and of fractions that come from integers.
 pub const FLOAT: DType = DType::Float32;
@@ -29,6 +33,9 @@ const CONVERTERS: &str = "array asarray full";
 /// The samplers whose draws are not [`FLOAT`].
 const COUNTERS: &str = "binomial geometric hypergeometric integers logseries multinomial \
                         negative_binomial poisson randint zipf";
+/// Operators whose purpose is to give their argument, or a view of it.
+const VIEWERS: &str = "as_strided asarray asarray_chkfinite ascontiguousarray asfortranarray imag \
+                       real reinterpret sliding_window_view";
 
 /// An operator of arrax, with the dialect's dtypes.
 pub struct Function {
@@ -39,6 +46,12 @@ pub struct Function {
     /// Its parameters.
     pub parameters: Vec<table::Parameter>,
     fills_dtype: Option<Filling>,
+    gives_views: bool,
+    /// Where the parameters are that the dialect looks at.
+    dtype_slot: Option<usize>,
+    out_slot: Option<usize>,
+    copy_slot: Option<usize>,
+    indices_slot: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +69,11 @@ static FUNCTIONS: LazyLock<HashMap<&str, Function>> = LazyLock::new(|| {
     });
     named.map(|function| (function.name, function)).collect()
 });
+
+/// The function for an operator of arrax. Those that stand for syntax have none.
+pub fn function_for(operator: &table::Operator) -> Option<&'static Function> {
+    functions().find(|function| std::ptr::eq(function.operator, operator))
+}
 
 /// The function of this [name](Function::name).
 pub fn function(name: &str) -> Option<&'static Function> {
@@ -75,6 +93,7 @@ impl Function {
             "" if is_among(CONVERTERS) => Some(Filling::FloatUnlessArray),
             "" if operator.name == "indices" => Some(Filling::Fixed(DType::Int32)),
             "sparse" if operator.name == "zeros" => Some(Filling::Float),
+            "" if operator.name == "astype" => Some(Filling::Fixed(DType::Float64)),
             "random" if !is_among(COUNTERS) => Some(Filling::Float),
             _ => None,
         };
@@ -85,7 +104,19 @@ impl Function {
             }
             outer => format!("{outer}.{name}"),
         };
-        Self { name: name.leak(), operator, parameters: (operator.parameters)(), fills_dtype }
+        let parameters = (operator.parameters)();
+        let slot = |keyword| parameters.iter().position(|known| known.name == keyword);
+        Self {
+            name: name.leak(),
+            operator,
+            fills_dtype,
+            gives_views: is_among(VIEWERS),
+            dtype_slot: slot("dtype"),
+            out_slot: slot("out"),
+            copy_slot: slot("copy"),
+            indices_slot: slot("indices").filter(|_| operator.name.starts_with("take")),
+            parameters,
+        }
     }
 
     /// The position of the parameter with this keyword.
@@ -106,38 +137,67 @@ impl Function {
 
     /// Calls the operator with one slot for each parameter, as [`table::Operator::call`] does.
     pub fn call(&self, slots: &mut [Option<Value>]) -> Result<Value> {
-        let is_given = |keyword| {
-            let value = self.slot(keyword).and_then(|at| slots.get(at)?.as_ref());
-            value.is_some_and(|value| !matches!(value, Value::None))
-        };
-        if is_given("dtype") || is_given("out") {
+        if let Some(indices) = self.indices_slot.and_then(|at| slots.get_mut(at)?.as_mut()) {
+            values::truncate(indices)?;
+        }
+        if given(slots, self.dtype_slot).or(given(slots, self.out_slot)).is_some() {
             return self.operator.call(slots);
         }
-        let mut arrays = Vec::new();
-        for value in slots.iter_mut().flatten() {
-            for_each_array(value, &mut |array| {
-                arrays.extend((!array.is_weak()).then(|| array.dtype()));
-                Ok(())
-            })?;
-        }
-        let dtype_slot = self.slot("dtype").filter(|&at| at < slots.len());
-        if let (Some(at), Some(dtype)) = (dtype_slot, self.default_dtype(&arrays)) {
+        let deciding = self.deciding_dtype(slots);
+        let dtype_slot = self.dtype_slot.filter(|&at| at < slots.len());
+        if let (Some(at), Some(dtype)) = (dtype_slot, self.default_dtype(deciding.as_slice())) {
             slots[at] = Some(Value::DType(dtype));
             return self.operator.call(slots);
         }
 
         let mut result = self.operator.call(slots)?;
         // NumPy takes the sine of a byte in `float16`, and no cast brings back what that loses.
-        let is_coarse = matches!(&result, Value::Array(x) if x.dtype() == DType::Float16);
-        if is_coarse && widest_inexact(&arrays).is_none() {
-            for value in slots.iter_mut().flatten() {
-                for_each_array(value, &mut |array| recast(array, FLOAT))?;
-            }
+        let is_coarse = values::inspect(&result, Array::dtype) == Some(DType::Float16);
+        if is_coarse && !deciding.is_some_and(DType::is_inexact) {
+            slots.iter_mut().flatten().try_for_each(|value| values::recast(value, |_| FLOAT))?;
             result = self.operator.call(slots)?;
         }
-        for_each_array(&mut result, &mut |x| recast(x, result_dtype(x.dtype(), &arrays)))?;
+        values::recast(&mut result, |natural| result_dtype(natural, deciding.as_slice()))?;
         Ok(result)
     }
+
+    /// As [`Self::call`], but no result shares memory with an argument unless that is asked for.
+    pub fn call_unshared(&self, slots: &mut [Option<Value>]) -> Result<Value> {
+        let copy = self.copy_slot.and_then(|at| slots.get(at)?.as_ref());
+        let may_share = self.gives_views
+            || given(slots, self.out_slot).is_some()
+            || matches!(copy, Some(Value::None | Value::Scalar(Scalar::Bool(false))));
+        let mut result = self.call(slots)?;
+        if !may_share {
+            values::unshare(&mut result, slots)?;
+        }
+        Ok(result)
+    }
+
+    /// The widest inexact dtype of the arrays among the arguments, or else that of any of them.
+    fn deciding_dtype(&self, slots: &[Option<Value>]) -> Option<DType> {
+        let mut deciding = None::<DType>;
+        let mut note = |value: &Value| {
+            let own = values::inspect(value, |x| (!x.is_weak()).then(|| x.dtype())).flatten();
+            deciding = match deciding.zip(own) {
+                Some((known, own)) => widest_inexact(&[known, own]).or(Some(own)),
+                None => deciding.or(own),
+            };
+        };
+        for value in slots.iter().flatten() {
+            // To a converter a list is numbers, even if its items are arrays.
+            match self.fills_dtype {
+                Some(Filling::FloatUnlessArray) => note(value),
+                _ => value.for_each_leaf(&mut note),
+            }
+        }
+        deciding
+    }
+}
+
+/// The argument in a slot, unless it was left out or is `None`.
+fn given(slots: &[Option<Value>], at: Option<usize>) -> Option<&Value> {
+    slots.get(at?)?.as_ref().filter(|value| !matches!(value, Value::None))
 }
 
 /// The dialect's dtype for a result to which NumPy gives `natural`, from those of the arrays that
@@ -155,27 +215,9 @@ fn widest_inexact(dtypes: &[DType]) -> Option<DType> {
     dtypes.iter().copied().filter(|dtype| dtype.is_inexact()).reduce(DType::promote)
 }
 
-fn recast(array: &mut Array, dtype: DType) -> Result<()> {
-    *array = cast(array, dtype)?;
-    Ok(())
-}
-
 /// The array itself if it has the dtype already.
 pub(crate) fn cast(array: &Array, dtype: DType) -> Result<Array> {
     if array.dtype() == dtype { Ok(array.clone()) } else { array.astype(dtype) }
-}
-
-fn for_each_array(
-    value: &mut Value,
-    visit: &mut dyn FnMut(&mut Array) -> Result<()>,
-) -> Result<()> {
-    match value {
-        Value::Array(array) => visit(array),
-        Value::List(items) | Value::Tuple(items) | Value::Record(_, items) => {
-            items.iter_mut().try_for_each(|item| for_each_array(item, visit))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// An array that can stand between brackets: MXNet truncates floating-point indices.

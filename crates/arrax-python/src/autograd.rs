@@ -80,6 +80,7 @@ impl NdArray {
         let slot = || slf.get().grad.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let known = slot().as_ref().map(|known| known.bind(py).clone());
         let object = Self::wrap(py, buffer, known.as_ref().map(Bound::as_borrowed).as_slice())?;
+        let object = slf.get().style.dress_array(object)?;
         let _replaced = slot().replace(object.clone().unbind());
         Ok(Some(object))
     }

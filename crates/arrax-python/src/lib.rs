@@ -7,6 +7,7 @@ mod dtype;
 mod error;
 mod files;
 mod function;
+mod mxnet;
 mod ndarray;
 mod print;
 mod promotion;
@@ -43,6 +44,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     dtype::register(module)?;
     files::register(module)?;
     function::register(module)?;
+    mxnet::register(module)?;
     random::register(module)?;
     print::register(module)?;
     promotion::register(module)?;

@@ -14,7 +14,7 @@ use pyo3::{
     types::{PyDict, PyTuple},
 };
 
-use crate::{error::OrRaise, transform::Callback, value};
+use crate::{error::OrRaise, mxnet::Style, transform::Callback, value};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -171,9 +171,10 @@ fn export_function<'py>(
     examples: Vec<Object<'py>>,
     parameters: &Bound<'py, PyDict>,
 ) -> PyResult<(Symbol, Bound<'py, PyDict>, Vec<String>)> {
-    let py = parameters.py();
+    let (py, style) = (parameters.py(), Style::among(&examples));
     let examples = examples.iter().map(value::extract).collect::<PyResult<Vec<Array>>>()?;
-    let exported = symbol::export(&function.0, &examples, &named(parameters)?).or_raise()?;
+    let (exported, _) = style
+        .during(py, || symbol::export(&function.0, &examples, &named(parameters)?).or_raise())?;
     let arrays = PyDict::new(py);
     for (name, array) in exported.parameters {
         arrays.set_item(name, value::to_object(py, array.into_value(), &[])?)?;

@@ -7,7 +7,7 @@ use arrax::{
 };
 use pyo3::{prelude::*, types::PyTuple};
 
-use crate::{error::OrRaise, ndarray::NdArray, value};
+use crate::{error::OrRaise, mxnet::Style, ndarray::NdArray, value};
 
 /// A function from a list of arrays to another, in a form that operators take and give.
 #[pyclass(frozen, module = "arrax._core")]
@@ -19,9 +19,7 @@ impl Callback {
     fn new(function: Py<PyAny>) -> Self {
         let call = move |py: Python<'_>, arguments: &[Value]| {
             let arguments = value::to_object(py, Value::List(arguments.to_vec()), &[])?;
-            function
-                .bind(py)
-                .call1((arguments,))?
+            Style::call_back(function.bind(py), arguments)?
                 .try_iter()?
                 .map(|result| value::from_object(&result?))
                 .collect::<PyResult<_>>()
@@ -66,10 +64,11 @@ impl Compiler {
         arguments: Vec<Object<'py>>,
     ) -> PyResult<Option<Bound<'py, PyTuple>>> {
         let py = take_note.py();
-        let outcome = self
-            .0
-            .call(&function.0, &noting(take_note), &arrays(&arguments)?, |note| note.clone_ref(py));
-        let Some((results, note)) = outcome.or_raise()? else { return Ok(None) };
+        let (outcome, _) = Style::among(&arguments).during(py, || {
+            let read_note = |note: &Py<PyAny>| note.clone_ref(py);
+            self.0.call(&function.0, &noting(take_note), &arrays(&arguments)?, read_note).or_raise()
+        })?;
+        let Some((results, note)) = outcome else { return Ok(None) };
         // A float that went in comes out as one.
         let plain = |result| match result {
             Value::Array(number) if number.is_weak() => number.to_scalar().map(Value::Scalar),
@@ -89,7 +88,9 @@ impl Compiler {
         take_note: &Object<'_>,
         arguments: Vec<Object<'_>>,
     ) -> PyResult<String> {
-        self.0.explain(&function.0, &noting(take_note), &arrays(&arguments)?).or_raise()
+        let explain =
+            || self.0.explain(&function.0, &noting(take_note), &arrays(&arguments)?).or_raise();
+        Ok(Style::among(&arguments).during(take_note.py(), explain)?.0)
     }
 }
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy
 
 from arrax import _core
-from arrax._core import Callback, ndarray
+from arrax._core import Callback, MXNetArray, ndarray
 from arrax._ops import internal
 from arrax._transforms import trees
 from arrax._typing import ArrayLike
@@ -39,6 +39,7 @@ class _Call:
         # one position, so that the function sees it as one.
         self.slots: list[Any] = []
         positions: dict[int, int] = {}
+        dialects: tuple[type, ...] = ()
         for leaf in self.leaves:
             if type(leaf) is float:
                 self.slots.append(len(self.arrays))
@@ -47,11 +48,13 @@ class _Call:
                 if id(leaf) not in positions:
                     positions[id(leaf)] = len(self.arrays)
                     self.arrays.append(leaf)
+                    if isinstance(leaf, MXNetArray):
+                        dialects += (type(leaf),)
                 self.slots.append(positions[id(leaf)])
             else:
                 value = leaf.value if type(leaf) is _Static else leaf
                 self.slots.append((value, _kinds(value)))
-        self.key = nesting, tuple(self.slots)
+        self.key = nesting, tuple(self.slots), dialects
 
     def trace(self, arrays: list[ndarray]) -> list[Any]:
         leaves = [arrays[slot] if isinstance(slot, int) else slot[0] for slot in self.slots]
@@ -67,7 +70,13 @@ class _Call:
                 "a jitted function gets copies of its lists, dicts and dataclasses, so a change to "
                 "one would be lost; write into its arrays, or return the new values"
             )
-        return self.output.take()
+        results = self.output.take()
+        self.classes = [(n, type(x)) for n, x in enumerate(results) if isinstance(x, MXNetArray)]
+        return results
+
+    def note(self) -> tuple[trees.Mixed, list[tuple[int, type]]]:
+        """How the results are nested, and which of them have one of MXNet's classes."""
+        return self.output, self.classes
 
 
 def _varies(leaf: Any) -> bool:
@@ -92,16 +101,19 @@ class Jitted:
         if _core.is_tracing() or _core.is_detecting_nan():
             return self._fun(*args, **kwargs)
         call, compiler = self._prepare(args, kwargs)
-        outcome = compiler.call(Callback(call.trace), lambda: call.output, call.arrays)
+        outcome = compiler.call(Callback(call.trace), call.note, call.arrays)
         if outcome is None:
             return self._fun(*args, **kwargs)
-        results, output = outcome
+        results, (output, classes) = outcome
+        for position, kind in classes:
+            if type(results[position]) is not kind:
+                results[position] = kind(results[position])
         return output.rebuild(results)
 
     def explain(self, *args: Any, **kwargs: Any) -> str:
         """The fused plan for these arguments, as text. Nothing is computed."""
         call, compiler = self._prepare(args, kwargs)
-        return compiler.explain(Callback(call.trace), lambda: call.output, call.arrays)
+        return compiler.explain(Callback(call.trace), call.note, call.arrays)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

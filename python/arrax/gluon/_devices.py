@@ -22,8 +22,6 @@ def canonical(device: str | None) -> Device:
 
 
 def listed(devices: Devices) -> list[Device]:
-    """Each of the devices once."""
-    given = devices if isinstance(devices, list | tuple) else [devices]
-    if not given:
-        raise ValueError("the list of devices is empty")
+    """Each of the devices once. An empty list, as a search for GPUs may give, means the default."""
+    given = (devices or [None]) if isinstance(devices, list | tuple) else [devices]
     return list(dict.fromkeys(map(canonical, given)))

@@ -9,7 +9,6 @@ from arrax import _core, autograd
 from arrax import numpy as np
 from arrax._core import Symbol, ndarray
 from arrax._transforms import trees
-from arrax.gluon._functions import F
 
 if TYPE_CHECKING:
     from arrax.gluon.block import HybridBlock
@@ -19,6 +18,11 @@ class _Kind(NamedTuple):
     shape: tuple[int, ...]
     dtype: Any
     device: str
+    of_class: type
+
+    def zeros(self) -> ndarray:
+        zeros = np.zeros(self.shape, self.dtype, device=self.device)
+        return self.of_class(zeros) if issubclass(self.of_class, _core.MXNetArray) else zeros
 
 
 class Example:
@@ -27,13 +31,14 @@ class Example:
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         leaves, self._nesting = trees.flatten((args, kwargs))
         self._leaves = [
-            _Kind(x.shape, x.dtype, x.device) if isinstance(x, ndarray | numpy.ndarray) else x
+            _Kind(x.shape, x.dtype, x.device, type(x))
+            if isinstance(x, ndarray | numpy.ndarray)
+            else x
             for x in leaves
         ]
 
     def zeros(self) -> list[ndarray]:
-        kinds = (leaf for leaf in self._leaves if isinstance(leaf, _Kind))
-        return [F.np.zeros(shape, dtype=dtype, device=device) for shape, dtype, device in kinds]
+        return [leaf.zeros() for leaf in self._leaves if isinstance(leaf, _Kind)]
 
     def call(self, block: "HybridBlock", arrays: list[ndarray]) -> list[Any]:
         """The outputs of a block for these arguments, with other arrays among them."""

@@ -10,14 +10,15 @@ from arrax import numpy as np
 class Functions:
     """`np`, `npx`, and under any other name whatever `resolve` gives for it.
 
-    A dialect may replace all three. Parameters and recurrent states are made by `np.zeros`, so they
-    then have its class of array.
+    A dialect may replace all three, and `adopt`. Each array that Gluon makes out of no other, such
+    as a parameter or a batch, goes through that to get its class.
     """
 
     def __init__(self) -> None:
         self.np: Any = np
         self.npx: Any = npx
         self.resolve: Callable[[str], Any] = _from_own_namespaces
+        self.adopt: Callable[[np.ndarray], np.ndarray] = lambda array: array
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -238,7 +238,7 @@ class Parameter:
 
     def _draw(self, pending: _Deferred) -> None:
         def draw() -> None:
-            values = F.np.zeros(self._shape, dtype=self._dtype, device=pending.devices[0])
+            values = F.adopt(np.zeros(self._shape, self._dtype, device=pending.devices[0]))
             initializers.fill(pending.init, self.name, values)
             self._spread(values, pending.devices)
 
@@ -257,7 +257,7 @@ class Parameter:
             self._spread(values, devices or default)
 
     def _spread(self, values: ndarray, devices: list[Device]) -> None:
-        arrays = [F.np.zeros(values.shape, dtype=self._dtype, device=own) for own in devices]
+        arrays = [F.adopt(np.zeros(values.shape, self._dtype, device=own)) for own in devices]
         for array in arrays:
             array[...] = np.asarray(values.detach(), device=array.device)
         self._adopt(arrays)

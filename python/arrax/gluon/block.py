@@ -434,6 +434,7 @@ class _Compiled:
         self._revision: object = None
         self._parts: list[Any] = []
         self._jitted: Callable[..., Any] | None = None
+        self._needs_values = False
         self.example: _export.Example | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -444,11 +445,24 @@ class _Compiled:
             return block._resolve_and_forward(*args, **kwargs)
         if self._revision is not Revision.current:
             self._refresh(block)
-        output = (self._jitted or block._resolve_and_forward)(*args, **kwargs)
+        output = self._run(block, args, kwargs)
         if self._revision is not Revision.current:
             # Parameters got their values during the trace, which therefore holds the right arrays.
             self._revision, self._parts = Revision.current, _parts(block)
         self.example = self.example or _export.Example(args, kwargs)
+        return output
+
+    def _run(self, block: HybridBlock, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """A block that needs values, for a branch or for a shape, cannot be traced."""
+        if self._jitted is None or self._needs_values:
+            return block._resolve_and_forward(*args, **kwargs)
+        try:
+            return self._jitted(*args, **kwargs)
+        except RuntimeError as fault:
+            reason = str(fault)
+        output = block._resolve_and_forward(*args, **kwargs)
+        self._needs_values = True
+        warnings.warn(f"{block.name} runs as if it were not hybridized: {reason}", stacklevel=6)
         return output
 
     def _refresh(self, block: HybridBlock) -> None:

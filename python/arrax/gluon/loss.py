@@ -63,7 +63,7 @@ class Loss(Layer):
         """Each example's mean of its elements' weighted losses."""
         loss = self._weighted(loss, sample_weight)
         axes = self._other_axes(loss)
-        return loss.mean(axes) if axes else loss
+        return np.mean(loss, axes) if axes else loss
 
 
 def _like(label: ArrayLike, pred: ndarray) -> ndarray:
@@ -257,7 +257,7 @@ class KLDivLoss(Loss):
     ) -> ndarray:
         logs = pred if self._from_logits else npx.log_softmax(pred, self._axis)
         loss = self._weighted(_divergence(_like(label, logs), logs), sample_weight)
-        return loss.sum(self._other_axes(loss))
+        return np.sum(loss, self._other_axes(loss))
 
 
 def _divergence(label: ndarray, logs: ndarray) -> ndarray:
@@ -279,7 +279,7 @@ class TripletLoss(_WithMargin):
         sample_weight: ArrayLike = None,
     ) -> ndarray:
         excess = np.square(_like(positive, pred) - pred) - np.square(_like(negative, pred) - pred)
-        loss = npx.relu(excess.sum(self._other_axes(excess)) + self._margin)
+        loss = npx.relu(np.sum(excess, self._other_axes(excess)) + self._margin)
         return self._weighted(loss, sample_weight)
 
 

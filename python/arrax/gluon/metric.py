@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from arrax import autograd, npx
 from arrax import numpy as np
-from arrax._core import ndarray
+from arrax._core import MXNetArray, ndarray, without_dialect
 from arrax._registry import Registry
 from arrax._typing import ArrayLike
 
@@ -82,7 +82,9 @@ class EvalMetric:
 
 
 def _listed(arrays: Any) -> list[Any]:
-    return list(arrays) if isinstance(arrays, list | tuple) else [arrays]
+    """The arrays of a batch, with NumPy's meaning whatever their class."""
+    listed = arrays if isinstance(arrays, list | tuple) else [arrays]
+    return [without_dialect(x) if isinstance(x, MXNetArray) else x for x in listed]
 
 
 def _pairs(labels: Any, preds: Any) -> Iterable[tuple[ArrayLike, ndarray]]:

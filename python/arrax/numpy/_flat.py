@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from arrax import _core
 from arrax._core import ndarray
-from arrax._ops.numpy import arange, asarray, nonzero
+from arrax._ops.numpy import arange, asarray, nonzero, reshape
 from arrax._typing import ArrayLike
 
 __all__ = ["flatiter"]
@@ -73,7 +73,7 @@ class flatiter:
     def _locate(self, key: Any) -> tuple[ndarray, Any]:
         """A view of the array, and the index into it that means `key`."""
         if self.base.ndim == 1 or self.base.flags.c_contiguous:
-            return self.base.reshape(-1), key
+            return reshape(self.base, -1), key
         return self.base, self._unravel(self._positions(key))
 
     def _positions(self, key: Any) -> ndarray:

@@ -1,8 +1,9 @@
 //! Matches Python's arguments to an operator's parameters.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use arrax::table::{self, Operator, Parameter, Value};
+use arrax_mxnet::dialect;
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
@@ -10,7 +11,13 @@ use pyo3::{
 };
 use smallvec::SmallVec;
 
-use crate::{buffer, dtype, error::OrRaise, ndarray::NdArray, value};
+use crate::{
+    buffer, dtype,
+    error::OrRaise,
+    mxnet::{self, Style},
+    ndarray::NdArray,
+    value,
+};
 
 /// Most operators have no more parameters than this, and their calls clear no more slots.
 pub const FEW_PARAMETERS: usize = 8;
@@ -22,7 +29,11 @@ pub struct Binding {
     pub parameters: Vec<Parameter>,
     roles: Vec<Role>,
     variadic: Option<usize>,
+    dialect: OnceLock<Dialect>,
 }
+
+/// The operator in MXNet's dialect, if that is how it is being called.
+pub type Dialect = Option<&'static dialect::Function>;
 
 /// The few parameters whose meaning decides how an object is read.
 #[derive(Clone, Copy)]
@@ -73,7 +84,14 @@ impl Binding {
             _ => Role::Plain,
         };
         let variadic = parameters.iter().position(|parameter| parameter.is_variadic);
-        Self { operator, roles: parameters.iter().map(role).collect(), parameters, variadic }
+        let roles = parameters.iter().map(role).collect();
+        Self { operator, roles, parameters, variadic, dialect: OnceLock::new() }
+    }
+
+    /// The operator as a function or a method of this style has it.
+    pub fn dialect(&self, voice: Style) -> Dialect {
+        let find = || *self.dialect.get_or_init(|| dialect::function_for(self.operator));
+        (voice != Style::Plain).then(find).flatten()
     }
 
     /// Calls the operator with positional arguments only.
@@ -86,37 +104,86 @@ impl Binding {
     }
 
     /// Calls the operator as Python calls a function.
+    #[inline]
     pub fn call<'py>(
         &self,
         py: Python<'py>,
         positional: &[Borrowed<'_, 'py, PyAny>],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        self.call_as(Style::Plain, py, positional, keywords)
+    }
+
+    /// As [`Self::call`], for a function or a method of some style. That alone decides whether the
+    /// dialect applies, while the arguments have a say in the class of the result.
+    #[inline]
+    pub fn call_as<'py>(
+        &self,
+        voice: Style,
+        py: Python<'py>,
+        positional: &[Borrowed<'_, 'py, PyAny>],
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        match mxnet::is_installed() {
+            true => self.call_among_styles(voice, py, positional, keywords),
+            false => self.call_with(None, py, positional, keywords),
+        }
+    }
+
+    fn call_among_styles<'py>(
+        &self,
+        voice: Style,
+        py: Python<'py>,
+        positional: &[Borrowed<'_, 'py, PyAny>],
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (dialect, objects) = (self.dialect(voice), || positional.iter().map(|item| &**item));
+        let is_elementwise = dialect.is_some() && self.operator.is_ufunc && keywords.is_none();
+        if is_elementwise && objects().all(mxnet::is_number) {
+            return mxnet::of_numbers(|| self.call_with(None, py, positional, None));
+        }
+        let named = keywords.into_iter().flatten().map(|(_, object)| Style::of(&object));
+        let style = named.fold(voice.max(Style::among(objects())), Style::max);
+        style.govern(py, || self.call_with(dialect, py, positional, keywords))
+    }
+
+    fn call_with<'py>(
+        &self,
+        dialect: Dialect,
+        py: Python<'py>,
+        positional: &[Borrowed<'_, 'py, PyAny>],
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         if self.parameters.len() <= FEW_PARAMETERS {
-            self.call_in(&mut [const { None }; FEW_PARAMETERS], py, positional, keywords)
+            self.call_in(&mut [const { None }; FEW_PARAMETERS], dialect, py, positional, keywords)
         } else {
-            self.call_in(&mut [const { None }; MAX_PARAMETERS], py, positional, keywords)
+            self.call_in(&mut [const { None }; MAX_PARAMETERS], dialect, py, positional, keywords)
         }
     }
 
     fn call_in<'py>(
         &self,
         slots: &mut [Option<Value>],
+        dialect: Dialect,
         py: Python<'py>,
         positional: &[Borrowed<'_, 'py, PyAny>],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        let convert = |position, object: &Bound<'_, PyAny>| match dialect {
+            Some(_) => self.convert(position, mxnet::as_number(object)?.as_ref().unwrap_or(object)),
+            None => self.convert(position, object),
+        };
         let named = self.variadic.unwrap_or(self.parameters.len()).min(positional.len());
         for (position, object) in positional[..named].iter().enumerate() {
             match object.cast_exact::<NdArray>() {
                 Ok(array) if !matches!(self.roles[position], Role::DType) => {
                     array.get().put_in(&mut slots[position])
                 }
-                _ => slots[position] = Some(self.convert(position, object)?),
+                _ => slots[position] = Some(convert(position, object)?),
             }
         }
         if let Some(position) = self.variadic {
-            let rest = positional[named..].iter().map(|object| self.convert(position, object));
+            let rest = positional[named..].iter().map(|object| convert(position, object));
             slots[position] = Some(Value::Tuple(rest.collect::<PyResult<_>>()?));
         } else if named < positional.len() {
             return Err(
@@ -127,7 +194,7 @@ impl Binding {
         if let (None, &[only]) = (keywords, positional)
             && let Ok(first) = only.cast::<NdArray>()
         {
-            return self.invoke(py, slots, &[first]);
+            return self.invoke(dialect, py, slots, &[first]);
         }
         let keywords = keywords.map_or_else(Vec::new, |keywords| keywords.iter().collect());
         for (keyword, object) in &keywords {
@@ -138,7 +205,7 @@ impl Binding {
             let Some(position) = self.parameters.iter().position(is_it) else {
                 return Err(self.misuse(format!("there is no argument `{keyword}`")));
             };
-            if slots[position].replace(self.convert(position, object)?).is_some() {
+            if slots[position].replace(convert(position, object)?).is_some() {
                 return Err(self.misuse(format!("the argument `{keyword}` is given twice")));
             }
         }
@@ -149,18 +216,24 @@ impl Binding {
                 sources.push(array);
             }
         }
-        self.invoke(py, slots, &sources)
+        self.invoke(dialect, py, slots, &sources)
     }
 
     /// Calls the operator on arguments that have been converted.
     #[inline(always)]
     pub fn invoke<'py>(
         &self,
+        dialect: Dialect,
         py: Python<'py>,
         slots: &mut [Option<Value>],
         sources: value::Sources<'_, 'py>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        match self.operator.call(&mut slots[..self.parameters.len()]).or_raise()? {
+        let slots = &mut slots[..self.parameters.len()];
+        let result = match dialect {
+            Some(function) => function.call_unshared(slots),
+            None => self.operator.call(slots),
+        };
+        match result.or_raise()? {
             Value::Array(array) => NdArray::wrap(py, array, sources).map(Bound::into_any),
             other => value::to_object(py, other, sources),
         }

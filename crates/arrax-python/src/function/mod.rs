@@ -10,7 +10,7 @@ use pyo3::{
 use smallvec::SmallVec;
 
 use self::{binding::Binding, ufunc::Ufunc};
-use crate::value;
+use crate::{mxnet::Style, value};
 
 // No doc comment here: it would take the place of each instance's own `__doc__`.
 #[pyclass(frozen, subclass, module = "arrax._core")]
@@ -18,6 +18,8 @@ pub struct Function {
     pub binding: &'static Binding,
     /// The array that the function was looked up on, as a method.
     receiver: Option<Py<PyAny>>,
+    /// The interface that it belongs to.
+    voice: Style,
 }
 
 #[pymethods]
@@ -30,9 +32,11 @@ impl Function {
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = args.py();
         match (&self.receiver, args.len()) {
-            (None, 1) => return self.binding.call(py, &[args.get_borrowed_item(0)?], kwargs),
+            (None, 1) => {
+                return self.binding.call_as(self.voice, py, &[args.get_borrowed_item(0)?], kwargs);
+            }
             (Some(receiver), 0) => {
-                return self.binding.call(py, &[receiver.bind_borrowed(py)], kwargs);
+                return self.binding.call_as(self.voice, py, &[receiver.bind_borrowed(py)], kwargs);
             }
             _ => {}
         }
@@ -41,7 +45,7 @@ impl Function {
             positional.push(receiver.bind_borrowed(py));
         }
         args.iter_borrowed().for_each(|object| positional.push(object));
-        self.binding.call(py, &positional, kwargs)
+        self.binding.call_as(self.voice, py, &positional, kwargs)
     }
 
     #[getter]
@@ -91,6 +95,11 @@ impl Function {
                 (py.import("builtins")?.getattr("getattr")?, (receiver, operator.name))
                     .into_pyobject(py)
             }
+            None if self.voice != Style::Plain => {
+                let plain = Self { binding: self.binding, receiver: None, voice: Style::Plain };
+                let arguments = (plain, self.voice == Style::Classic);
+                (py.import("arrax._core")?.getattr("in_dialect")?, arguments).into_pyobject(py)
+            }
             None => {
                 (py.import("arrax._ops")?.getattr("find")?, (operator.namespace(), operator.name))
                     .into_pyobject(py)
@@ -105,8 +114,13 @@ pub struct Method(pub &'static Binding);
 
 #[pymethods]
 impl Method {
-    fn __get__(&self, instance: Option<Py<PyAny>>, _owner: Option<&Bound<'_, PyAny>>) -> Function {
-        Function { binding: self.0, receiver: instance }
+    fn __get__(
+        &self,
+        instance: Option<Bound<'_, PyAny>>,
+        _owner: Option<&Bound<'_, PyAny>>,
+    ) -> Function {
+        let voice = instance.as_ref().map_or(Style::Plain, Style::of);
+        Function { binding: self.0, receiver: instance.map(Bound::unbind), voice }
     }
 }
 
@@ -116,7 +130,7 @@ fn operators<'py>(py: Python<'py>, namespace: &str) -> PyResult<Bound<'py, PyDic
     let functions = PyDict::new(py);
     for binding in binding::all().iter().filter(|binding| binding.operator.namespace() == namespace)
     {
-        let function = Ufunc::wrap(py, Function { binding, receiver: None })?;
+        let function = Ufunc::wrap(py, Function { binding, receiver: None, voice: Style::Plain })?;
         for name in binding.operator.aliases.iter().chain([&binding.operator.name]) {
             functions.set_item(name, &function)?;
         }
@@ -124,9 +138,22 @@ fn operators<'py>(py: Python<'py>, namespace: &str) -> PyResult<Bound<'py, PyDic
     Ok(functions)
 }
 
+/// A function with MXNet's dialect, whose results have one of its classes.
+#[pyfunction]
+#[pyo3(signature = (function, is_classic=false))]
+fn in_dialect<'py>(
+    py: Python<'py>,
+    function: &Function,
+    is_classic: bool,
+) -> PyResult<Bound<'py, Function>> {
+    let voice = Style::of_interface(is_classic);
+    Ufunc::wrap(py, Function { binding: function.binding, receiver: None, voice })
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Function>()?;
     module.add_class::<Ufunc>()?;
     module.add_class::<Method>()?;
+    module.add_function(wrap_pyfunction!(in_dialect, module)?)?;
     module.add_function(wrap_pyfunction!(operators, module)?)
 }

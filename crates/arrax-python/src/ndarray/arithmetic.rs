@@ -13,7 +13,8 @@ use pyo3::{
 
 use super::NdArray;
 use crate::{
-    function::binding::{Binding, FEW_PARAMETERS, operator},
+    function::binding::{Binding, Dialect, FEW_PARAMETERS, operator},
+    mxnet::{self, Style},
     traced, value,
 };
 
@@ -29,6 +30,29 @@ enum Form {
 /// Gives `NotImplemented` for an operand that is no kind of number, so that its own method is tried.
 #[inline]
 fn binary<'py>(
+    binding: &Binding,
+    array: &Bound<'py, NdArray>,
+    other: &Object<'py>,
+    form: Form,
+) -> PyResult<Object<'py>> {
+    match array.get().style.max(Style::of(other)) {
+        Style::Plain => binary_in(None, binding, array, other, form),
+        style => style.govern(array.py(), || {
+            let number = mxnet::as_number(other)?;
+            binary_in(
+                binding.dialect(style),
+                binding,
+                array,
+                number.as_ref().unwrap_or(other),
+                form,
+            )
+        }),
+    }
+}
+
+#[inline]
+fn binary_in<'py>(
+    dialect: Dialect,
     binding: &Binding,
     array: &Bound<'py, NdArray>,
     other: &Object<'py>,
@@ -61,10 +85,11 @@ fn binary<'py>(
     }
     array.get().put_in(&mut slots[position]);
     // A scalar is a value and not a place: `+=` rebinds the name, as it does for a number.
-    if form == Form::InPlace && !own.is_scalar() {
+    // MXNet has no such scalars.
+    if form == Form::InPlace && (!own.is_scalar() || array.get().style != Style::Plain) {
         array.get().put_in(&mut slots[2]);
     }
-    let result = binding.invoke(py, &mut slots, &[array.as_borrowed()])?;
+    let result = binding.invoke(dialect, py, &mut slots, &[array.as_borrowed()])?;
     if own.is_weak() { traced::keep_weak(result, &[other]) } else { Ok(result) }
 }
 
@@ -106,7 +131,8 @@ fn leaves_to(
 }
 
 pub(super) fn unary<'py>(binding: &Binding, array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
-    let result = binding.call_on([array.as_any()])?;
+    let operand = [array.as_any().as_borrowed()];
+    let result = binding.call_as(array.get().style, array.py(), &operand, None)?;
     if array.get().array.is_weak() { traced::keep_weak(result, &[]) } else { Ok(result) }
 }
 

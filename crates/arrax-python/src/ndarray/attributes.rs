@@ -23,11 +23,14 @@ fn call_gathering<'py>(
     args: &Bound<'py, PyTuple>,
     kwargs: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Object<'py>> {
+    let call = |objects: &[Borrowed<'_, 'py, PyAny>]| {
+        binding.call_as(array.get().style, args.py(), objects, kwargs)
+    };
     let array = array.as_any().as_borrowed();
     match args.len() {
-        0 => binding.call(args.py(), &[array], kwargs),
-        1 => binding.call(args.py(), &[array, args.get_borrowed_item(0)?], kwargs),
-        _ => binding.call(args.py(), &[array, args.as_any().as_borrowed()], kwargs),
+        0 => call(&[array]),
+        1 => call(&[array, args.get_borrowed_item(0)?]),
+        _ => call(&[array, args.as_any().as_borrowed()]),
     }
 }
 
@@ -87,10 +90,11 @@ impl NdArray {
     /// The array that this one is a view of, or None.
     #[getter]
     fn base<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, Self>>> {
-        match &self.base {
-            Some(base) => Ok(Some(base.bind(py).clone())),
-            None => self.array.base().map(|base| Self::wrap(py, base.clone(), &[])).transpose(),
-        }
+        let base = match &self.base {
+            Some(base) => Some(base.bind(py).clone()),
+            None => self.array.base().map(|base| Self::wrap(py, base.clone(), &[])).transpose()?,
+        };
+        base.map(|base| self.style.dress_array(base)).transpose()
     }
 
     /// A view with the axes reversed.

@@ -11,7 +11,12 @@ use pyo3::{
 use smallvec::SmallVec;
 
 use super::NdArray;
-use crate::{error::OrRaise, function::binding::operator, value};
+use crate::{
+    error::OrRaise,
+    function::binding::operator,
+    mxnet::{self, Style},
+    value,
+};
 
 /// Fills in the slices of a key that has some and nothing else, and counts them.
 #[inline(always)]
@@ -63,6 +68,10 @@ impl NdArray {
         slf: &Bound<'py, Self>,
         key: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        let style = slf.get().style.max(Style::of(key));
+        if style != Style::Plain {
+            return style.govern(slf.py(), || mxnet::get_item(slf, key));
+        }
         if trace::is_active() {
             return operator!(internal::getitem).call_on([slf.as_any(), key]);
         }
@@ -85,6 +94,10 @@ impl NdArray {
         key: &Bound<'py, PyAny>,
         values: &Bound<'py, PyAny>,
     ) -> PyResult<()> {
+        let style = slf.get().style.max(Style::of(key));
+        if style != Style::Plain {
+            return style.during(slf.py(), || mxnet::set_item(slf.get(), key, values)).map(drop);
+        }
         if trace::is_active() {
             return operator!(internal::setitem).call_on([slf.as_any(), key, values]).map(drop);
         }

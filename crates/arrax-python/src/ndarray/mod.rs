@@ -21,6 +21,7 @@ use crate::{
     dtype,
     error::OrRaise,
     function::{Method, binding},
+    mxnet::Style,
     value::{self, Sources},
 };
 
@@ -36,6 +37,7 @@ pub struct NdArray {
     base: Option<Py<NdArray>>,
     /// The object for the gradient buffer, which stays the same as long as the buffer does.
     pub grad: Mutex<Option<Py<NdArray>>>,
+    pub style: Style,
 }
 
 impl NdArray {
@@ -52,11 +54,17 @@ impl NdArray {
         let base = array
             .base()
             .and_then(|base| sources.iter().find_map(|source| Self::object_for(*source, base)));
-        Bound::new(py, Self { array, register: None, base, grad: Mutex::new(None) })
+        Bound::new(py, Self { base, ..array.into() })
     }
 
     pub fn traced(py: Python<'_>, array: Array, register: Register) -> PyResult<Bound<'_, Self>> {
-        Bound::new(py, Self { array, register: Some(register), base: None, grad: Mutex::new(None) })
+        Bound::new(py, Self { register: Some(register), ..array.into() })
+    }
+
+    /// The same array, for an object of another class.
+    pub fn restyled(&self, py: Python<'_>, style: Style) -> Self {
+        let base = self.base.as_ref().map(|base| base.clone_ref(py));
+        Self { register: self.register, base, style, ..self.array.clone().into() }
     }
 
     /// Fills an empty slot with [`Self::value`], without the detour of a copy through the stack.
@@ -91,8 +99,9 @@ impl NdArray {
 }
 
 impl From<Array> for NdArray {
+    #[inline(always)]
     fn from(array: Array) -> Self {
-        Self { array, register: None, base: None, grad: Mutex::new(None) }
+        Self { array, register: None, base: None, grad: Mutex::new(None), style: Style::Plain }
     }
 }
 

@@ -9,7 +9,7 @@ use pyo3::{
 };
 
 use super::NdArray;
-use crate::{dtype, error::OrRaise, traced, value::from_scalar};
+use crate::{dtype, error::OrRaise, mxnet::Style, traced, value::from_scalar};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -42,8 +42,10 @@ impl NdArray {
         if let Some(zero) = array.weak_zero() {
             return Ok(from_scalar(slf.py(), zero)?.get_type().into_any());
         }
-        let is_number =
-            array.is_scalar() && array.device() != Device::Meta && !array.is_transformed();
+        let is_number = slf.get().style == Style::Plain
+            && array.is_scalar()
+            && array.device() != Device::Meta
+            && !array.is_transformed();
         match is_number && array.dtype() != DType::BFloat16 && !trace::is_active() {
             true => dtype::to_object(slf.py(), array.dtype())?.getattr(intern!(slf.py(), "type")),
             false => Ok(slf.get_type().into_any()),

@@ -27,13 +27,13 @@ impl NdArray {
     /// A read-only copy of the column of each stored element, or of the index of each stored row.
     #[getter]
     fn indices<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, Self>> {
-        Self::wrap(py, attribute(self.array.indices())?, &[])
+        self.style.dress_array(Self::wrap(py, attribute(self.array.indices())?, &[])?)
     }
 
     /// A read-only copy of where each row of a CSR matrix starts, and of where the last one ends.
     #[getter]
     fn indptr<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, Self>> {
-        Self::wrap(py, attribute(self.array.indptr())?, &[])
+        self.style.dress_array(Self::wrap(py, attribute(self.array.indptr())?, &[])?)
     }
 
     /// The number of elements that a sparse array stores.

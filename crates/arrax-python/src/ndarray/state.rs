@@ -26,7 +26,8 @@ fn is_sparse(array: &NdArray) -> bool {
 /// The stored values of a sparse array.
 #[pyfunction]
 fn stored_values<'py>(array: &Bound<'py, NdArray>) -> PyResult<Bound<'py, NdArray>> {
-    NdArray::wrap(array.py(), array.get().array.data().or_raise()?, &[])
+    let values = NdArray::wrap(array.py(), array.get().array.data().or_raise()?, &[])?;
+    array.get().style.dress_array(values)
 }
 
 /// Whether an operation on the array would be recorded, or seen by another transform.

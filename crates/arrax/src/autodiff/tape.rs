@@ -240,6 +240,20 @@ impl Array {
 
     /// Makes the array a variable whose gradients go to `grad`.
     pub fn use_grad(&self, grad: &Self, request: GradReq) -> Result<()> {
+        let dtype = self.dtype();
+        ensure!(
+            dtype.is_inexact() || request == GradReq::Null,
+            Type,
+            "only floating-point and complex arrays have gradients, not {dtype}"
+        );
+        self.use_any_grad(grad, request)
+    }
+
+    /// As [`Self::use_grad`], but integers and booleans may be variables too, as they may in MXNet.
+    ///
+    /// Their gradients are in their own dtype. They flow through arithmetic, sums, products of
+    /// matrices and whatever moves elements, and it is an error if one reaches any other operator.
+    pub fn use_any_grad(&self, grad: &Self, request: GradReq) -> Result<()> {
         if request == GradReq::Null {
             self.set_variable(None);
             return Ok(());
@@ -257,11 +271,6 @@ impl Array {
             !recorder::is_captured(self),
             Runtime,
             "an array from outside a jitted function cannot be made a variable inside it"
-        );
-        ensure!(
-            dtype.is_inexact(),
-            Type,
-            "only floating-point and complex arrays have gradients, not {dtype}"
         );
         ensure!(
             !self.layout().may_repeat_elements(),

@@ -165,7 +165,7 @@ pub(super) fn record_alone<T>(
             own.iter().zip(arguments).filter_map(|(own, real)| Some((own, real.grad_request()?)));
         variables
             .zip(buffers)
-            .try_for_each(|((own, request), buffer)| own.use_grad(buffer, request))?;
+            .try_for_each(|((own, request), buffer)| own.use_any_grad(buffer, request))?;
         body(own)
     })
 }

@@ -54,6 +54,10 @@ pub fn concatenate(
         joined.narrow(axis, start, array.shape()[axis]).assign(array)?;
         start += array.shape()[axis];
     }
+    // A part that fills the result has made a recording forget the empty ones before it.
+    for empty in arrays.iter().filter(|array| array.size() == 0 && array.is_transformed()) {
+        joined.narrow(axis, 0, empty.shape()[axis]).assign(empty)?;
+    }
     deliver(joined, out)
 }
 

@@ -180,7 +180,7 @@ impl Primitive for Matmul {
     }
 
     fn pullback(&self, wanted: &[bool]) -> Pullback {
-        Pullback::each(gradient).reading((0..2).filter(|input| wanted[1 - input]))
+        Pullback::each(gradient).reading((0..2).filter(|input| wanted[1 - input])).taking_integers()
     }
 
     fn pushforward(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>> {

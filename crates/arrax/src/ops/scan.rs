@@ -131,6 +131,7 @@ impl Primitive for RunningSum {
         Pullback::each(move |back, _| {
             crate::flip(&sum.apply(&[&crate::flip(back.grad(), sum.axis)?])?, sum.axis)
         })
+        .taking_integers()
     }
 
     fn pushforward(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>> {

@@ -118,6 +118,10 @@ pub fn expand_dims(a: &Array, axis: Ints) -> Result<Array> {
 /// A view without the given axes, which must have extent 1; by default, without all such axes.
 #[op(method)]
 pub fn squeeze(a: &Array, #[default] axis: Axes) -> Result<Array> {
+    // NumPy lets an array without axes pass for a vector here.
+    if a.ndim() == 0 && axis.resolve(1).is_ok() {
+        return Ok(a.permute(0..0));
+    }
     let mut dropped = axis.resolve(a.ndim())?;
     if axis.0.is_none() {
         dropped.retain(|axis| a.shape()[*axis] == 1);

@@ -6,24 +6,16 @@ from typing import Any, TypeAlias
 import numpy
 
 from arrax import numpy as np
+from arrax.gluon._functions import F
 
 Gather: TypeAlias = Callable[[list[int]], Any]
 """Takes indices to their samples, stacked: one array, or a tuple with one for each field."""
 
 
-class MakesArrays:
-    """A base of every class here that makes arrays of something else.
-
-    Our own arrays only ever pass through operators, which decide the class of their results. All
-    else comes through `_as_array`. A layer with other arrays puts its own version of this class
-    first among the bases of its data sets, loaders and batchify functions.
-    """
-
-    @staticmethod
-    def _as_array(values: Any) -> np.ndarray:
-        """Lists of numbers, a NumPy array or the contents of a file, which nothing else holds."""
-        # An array in NumPy's memory would be copied each time that autograd saves it.
-        return np.array(values, copy=isinstance(values, numpy.ndarray) or None)
+def as_array(values: Any) -> np.ndarray:
+    """An array of ours, of NumPy's or lists of numbers, with the class that Gluon's arrays have."""
+    # An array in NumPy's memory would be copied each time that autograd saves it.
+    return F.adopt(np.array(values, copy=isinstance(values, numpy.ndarray) or None))
 
 
 def gather_from(data: Any) -> Gather | None:

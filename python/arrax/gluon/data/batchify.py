@@ -5,34 +5,34 @@ from typing import Any
 
 from arrax import numpy as np
 from arrax._typing import DTypeLike
-from arrax.gluon.data._arrays import MakesArrays
+from arrax.gluon.data._arrays import as_array
 from arrax.gluon.data.sampler import at_least
 
 __all__ = ["AsList", "Group", "Pad", "Stack"]
 
 
-class Stack(MakesArrays):
+class Stack:
     """Stacks arrays, numbers or lists of them along a new first axis.
 
     Tuples give a list with a batch for each field, and dicts give a dict. Strings stay in a list.
     """
 
     def __call__(self, data: Sequence[Any]) -> Any:
-        return stack(data, self._as_array)
+        return stack(data)
 
 
-def stack(samples: Sequence[Any], as_array: Callable[[Any], np.ndarray]) -> Any:
+def stack(samples: Sequence[Any]) -> Any:
     if len(samples) == 0:
         raise ValueError("a batch needs at least one sample")
     first = samples[0]
     if isinstance(first, np.ndarray):
-        return np.stack(list(samples))
+        return as_array(np.stack(list(samples)))
     if isinstance(first, tuple):
-        return [stack(field, as_array) for field in _fields(samples, len(first))]
+        return [stack(field) for field in _fields(samples, len(first))]
     if isinstance(first, Mapping):
         if other := next((one for one in samples if one.keys() != first.keys()), None):
             raise ValueError(f"samples have the keys {list(first)} and {list(other)}")
-        return {key: stack([sample[key] for sample in samples], as_array) for key in first}
+        return {key: stack([sample[key] for sample in samples]) for key in first}
     return list(samples) if isinstance(first, str | bytes) else as_array(list(samples))
 
 
@@ -42,7 +42,7 @@ def _fields(samples: Sequence[Any], count: int) -> list[list[Any]]:
     return [list(field) for field in zip(*samples, strict=True)]
 
 
-class Pad(MakesArrays):
+class Pad:
     """Stacks samples of different shapes, each filled up with `val` at the end of every axis.
 
     The extents are the greatest in the batch, or the next multiples of `round_to`.
@@ -53,7 +53,7 @@ class Pad(MakesArrays):
         self._multiple = 1 if round_to is None else at_least(1, "round_to", round_to)
 
     def __call__(self, data: Sequence[Any]) -> np.ndarray:
-        samples = [one if isinstance(one, np.ndarray) else self._as_array(one) for one in data]
+        samples = [one if isinstance(one, np.ndarray) else as_array(one) for one in data]
         if len(ranks := {sample.ndim for sample in samples}) != 1:
             raise ValueError(f"expected samples with one number of axes, not {sorted(ranks)}")
         longest = map(max, zip(*(sample.shape for sample in samples), strict=True))
@@ -65,7 +65,7 @@ class Pad(MakesArrays):
         batch = np.full_like(samples[0], self._value, dtype, shape=(len(samples), *shape))
         for place, sample in enumerate(samples):
             batch[place, *map(slice, sample.shape)] = sample
-        return batch
+        return as_array(batch)
 
 
 class Group:

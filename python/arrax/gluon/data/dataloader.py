@@ -8,10 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy
 
-from arrax import numpy as np
 from arrax._core import Stream
 from arrax.gluon.data import _workers, batchify
-from arrax.gluon.data._arrays import Gather, MakesArrays, gatherer
+from arrax.gluon.data._arrays import Gather, as_array, gatherer
 from arrax.gluon.data.sampler import BatchSampler, RandomSampler, SequentialSampler, at_least
 
 __all__ = ["DataLoader", "default_batchify_fn", "default_mp_batchify_fn"]
@@ -22,7 +21,7 @@ Task: TypeAlias = tuple[int, Sequence[Any]]
 """The key of a batch's random stream, and its indices."""
 
 
-class DataLoader(MakesArrays):
+class DataLoader:
     """Iterates over a data set in batches, once for each `for` loop.
 
     The batches are those of `batch_sampler`. Without one, they are `batch_size` indices from
@@ -119,7 +118,7 @@ class DataLoader(MakesArrays):
     def _batch(self, indices: Sequence[Any]) -> Any:
         samples = [self._dataset[index] for index in indices]
         if self._batchify_fn is None:
-            return batchify.stack(samples, self._as_array)
+            return batchify.stack(samples)
         return self._batchify_fn(samples)
 
     def _gather(self, gather: Gather, task: Task) -> Any:
@@ -132,7 +131,7 @@ class DataLoader(MakesArrays):
     def _as_batch(self, stacked: Any) -> Any:
         if isinstance(stacked, tuple):
             return [self._as_batch(field) for field in stacked]
-        return stacked if isinstance(stacked, np.ndarray) else self._as_array(stacked)
+        return as_array(stacked)
 
 
 def _next_indices(batches: Iterator[Iterable[Any]]) -> list[Any] | None:

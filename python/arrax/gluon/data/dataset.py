@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from arrax.gluon.data._arrays import Gather, MakesArrays, batched, gatherer
+from arrax.gluon.data._arrays import Gather, batched, gatherer
 from arrax.gluon.data.sampler import FilterSampler, Sampler, SequentialSampler, at_least
 
 __all__ = ["ArrayDataset", "Dataset", "SimpleDataset"]
 
 
-class Dataset(MakesArrays):
+class Dataset:
     """A subclass defines `__getitem__` and `__len__`. A sample is a value or a tuple of fields."""
 
     def __getitem__(self, idx: Any) -> Any:

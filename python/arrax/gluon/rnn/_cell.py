@@ -35,16 +35,14 @@ class Stateful(Block):
         Zeros have the dtype of the parameters, and by default their first device.
         """
         if func is None:
-            func, device = (
-                F.np.zeros,
-                _devices.either(kwargs.pop("ctx", None), kwargs.get("device")),
-            )
+            func, device = np.zeros, _devices.either(kwargs.pop("ctx", None), kwargs.get("device"))
             own = (parameter for _, block in self._walk() for parameter in block.params.values())
             model = next(own, None)
             if device is None and model is not None and (model._arrays or model._deferred):
                 device = model.list_ctx()[0]
             kwargs = {"dtype": getattr(model, "dtype", "float32"), **kwargs, "device": device}
-        return [func(shape=info["shape"], **kwargs) for info in self.state_info(batch_size)]
+        shapes = (info["shape"] for info in self.state_info(batch_size))
+        return [F.adopt(func(shape=shape, **kwargs)) for shape in shapes]
 
 
 class RecurrentCell(Stateful):

@@ -40,6 +40,8 @@ pub(crate) struct Pullback {
     inputs: SmallVec<[usize; 4]>,
     /// The first output that is saved, with all after it.
     outputs: Option<usize>,
+    /// Whether it holds for inputs that come from a variable of integers.
+    pub(super) takes_integers: bool,
 }
 
 impl Pullback {
@@ -47,7 +49,7 @@ impl Pullback {
     pub fn joint(
         rule: impl Fn(&Backward<'_>) -> Result<Gradients> + Send + Sync + 'static,
     ) -> Self {
-        Self { rule: Box::new(rule), inputs: SmallVec::new(), outputs: None }
+        Self { rule: Box::new(rule), inputs: SmallVec::new(), outputs: None, takes_integers: false }
     }
 
     /// A rule that is called with the position of each input whose gradient is wanted.
@@ -65,7 +67,12 @@ impl Pullback {
 
     /// The rule of a primitive whose outputs do not vary smoothly with its inputs.
     pub fn zero() -> Self {
-        Self::joint(|_| Ok(Gradients::new()))
+        Self::joint(|_| Ok(Gradients::new())).taking_integers()
+    }
+
+    /// Says that the rule holds for integers too.
+    pub fn taking_integers(self) -> Self {
+        Self { takes_integers: true, ..self }
     }
 
     /// Saves these inputs for [`Backward::input`].

@@ -34,6 +34,7 @@ pub(super) fn across<'e>(
     let is_complex = x.dtype().is_complex();
     Some(match op {
         Op::Input(_) | Op::Constant(_) | Op::Index(_) => return None,
+        Op::Select(..) if side == 0 => return None,
         Op::Select(..) if side == 1 => operands[0].select(d, 0),
         Op::Select(..) => d.unless(operands[0], 0),
         // These are linear over the reals only, so the two directions differ.
@@ -60,11 +61,39 @@ pub(super) fn across<'e>(
             let turn = ((d * y.conj()).imag() / x.abs().unless(x.eq(0), 1)).stored_as(destination);
             turn * y * Complex64::I
         }
+        _ if !x.dtype().is_inexact() => of_integers(op, side, operands, y, d)?,
         Op::Unary(function, _) if is_forward => unary(function, x, y, d)?,
         Op::Unary(function, _) => unary(function, x, y, d.conj())?.conj(),
         Op::Binary(function, ..) if is_forward => binary(function, side, operands, y, d)?,
         Op::Binary(function, ..) => binary(function, side, operands, y, d.conj())?.conj(),
     })
+}
+
+/// The rules that need no fractions. Any other function of integers goes in steps.
+fn of_integers<'e>(
+    op: Op,
+    side: usize,
+    operands: &[Term<'e>],
+    y: Term<'e>,
+    d: Term<'e>,
+) -> Option<Term<'e>> {
+    use Binary::*;
+    match op {
+        Op::Unary(function @ (Unary::Negative | Unary::Relu), _) => {
+            unary(function, operands[0], y, d)
+        }
+        Op::Binary(function @ (Add | Subtract | Multiply | Remainder), ..) => {
+            binary(function, side, operands, y, d)
+        }
+        Op::Binary(Power, ..) if side == 0 => {
+            let (base, exponent) = (operands[0], operands[1]);
+            Some(d * exponent * base.pow(exponent.max(1) - 1))
+        }
+        // A tie goes to the left.
+        Op::Binary(Maximum | Minimum, ..) if side == 0 => Some(operands[0].eq(y).select(d, 0)),
+        Op::Binary(Maximum | Minimum, ..) => Some(d.unless(operands[0].eq(y), 0)),
+        _ => None,
+    }
 }
 
 fn unary<'e>(function: Unary, x: Term<'e>, y: Term<'e>, d: Term<'e>) -> Option<Term<'e>> {

@@ -71,6 +71,7 @@ impl Primitive for Map {
         })
         .reading((0..wanted.len()).filter(|&input| roles.contains(&Role::Input(input))))
         .reading_outputs(roles.contains(&Role::Output))
+        .taking_integers()
     }
 
     fn pushforward(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>> {
@@ -136,14 +137,18 @@ impl Map {
     }
 
     /// For each node, whether it is inexact and depends through inexact nodes on a chosen input.
+    /// From an input of integers, every node counts.
     fn varying_nodes(&self, is_chosen: impl Fn(usize) -> bool) -> SmallVec<[bool; 16]> {
-        let mut varies = SmallVec::<[bool; 16]>::new();
+        let (mut varies, mut has_integers) = (SmallVec::<[bool; 16]>::new(), false);
         for node in self.expr.nodes() {
             let depends = match node.op {
-                Op::Input(position) => is_chosen(position.into()),
+                Op::Input(position) => {
+                    has_integers |= is_chosen(position.into()) && !node.dtype.is_inexact();
+                    is_chosen(position.into())
+                }
                 op => op.operands().any(|operand| varies[operand.index()]),
             };
-            varies.push(depends && node.dtype.is_inexact());
+            varies.push(depends && (node.dtype.is_inexact() || has_integers));
         }
         varies
     }

@@ -122,11 +122,15 @@ impl Primitive for Picks {
 
     fn pullback(&self, wanted: &[bool]) -> Pullback {
         let (picks, indices) = (self.clone(), 1..wanted.len());
-        Pullback::each(move |back, _| {
+        Pullback::each(move |back, input| {
+            if input > 0 {
+                return Ok(Gradient::Zero);
+            }
             let indices = indices.clone().map(|input| back.input(input)).collect::<Result<_>>()?;
             Ok(Gradient::Scattered { picks: picks.clone(), values: back.grad().clone(), indices })
         })
         .reading(1..wanted.len())
+        .taking_integers()
     }
 
     fn pushforward(&self, call: &Tangents<'_>) -> Result<Outputs<Option<Array>>> {

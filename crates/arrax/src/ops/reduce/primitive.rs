@@ -76,7 +76,8 @@ impl Primitive for Reduce {
 
     fn pullback(&self, _: &[bool]) -> Pullback {
         if self.reduction == SUM {
-            return Pullback::each(|back, _| back.grad().expand(back.meta(0).shape()));
+            return Pullback::each(|back, _| back.grad().expand(back.meta(0).shape()))
+                .taking_integers();
         }
         let reduce = self.clone();
         Pullback::each(move |back, _| {

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from arrax import image
 from arrax import numpy as np
 from arrax.gluon._download import PathLike
-from arrax.gluon.data._arrays import Gather, gatherer
+from arrax.gluon.data._arrays import Gather, as_array, gatherer
 from arrax.gluon.data.dataset import ArrayDataset, Dataset
 from arrax.gluon.data.vision import _published
 
@@ -34,8 +34,8 @@ class _InMemory(Dataset):
             images = images[..., None]
         if images.ndim != 4 or labels.shape != images.shape[:1]:
             raise ValueError(f"images of shape {images.shape} have labels of shape {labels.shape}")
-        self._data = self._as_array(np.array(images, order="C"))
-        self._label = self._as_array(labels.astype("int32"))
+        self._data = as_array(np.array(images, order="C"))
+        self._label = labels.astype("int32")
         self._transform = transform
 
     def __getitem__(self, idx: Any) -> Any:
@@ -142,7 +142,7 @@ class _ImageFiles(Dataset):
 
     def __getitem__(self, idx: Any) -> Any:
         path, label = self.items[idx]
-        sample = self._as_array(image.imread(path, self._flag)), label
+        sample = as_array(image.imread(path, self._flag)), label
         return sample if self._transform is None else self._transform(*sample)
 
     def __len__(self) -> int:
@@ -201,7 +201,7 @@ class ImageListDataset(_ImageFiles):
             _read_list(folder / imglist) if isinstance(imglist, str | os.PathLike) else imglist
         )
         items = [
-            (str(folder / path), self._as_array(np.array(labels, "float32").ravel()))
+            (str(folder / path), as_array(np.array(labels, "float32").ravel()))
             for *labels, path in entries
         ]
         super().__init__(items, flag, None)
