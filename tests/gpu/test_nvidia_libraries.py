@@ -9,8 +9,8 @@ import stand_in
 from harness.isolation import run_python
 from harness.values import generator
 
-SAMPLE = 60
-"""Without `--full`, the generated kernels to compile besides one of each template."""
+SAMPLE = 30
+"""Without `--full`, the generated kernels to compile besides one of each template and function."""
 SHARDS = 4
 
 
@@ -45,8 +45,7 @@ def generated(is_full):
     folder = max(stand_in.KERNELS.iterdir(), key=lambda path: (path / "options").stat().st_mtime)
     kernels, seen = sorted(folder.glob("*.cu")), set()
     for at, position in enumerate(generator("kernels").permutation(len(kernels))):
-        kind = re.search(r"using Kernel = .*", kernels[position].read_text())[0]
-        templates = set(re.findall(r"\b[A-Z][a-z]\w*[a-z]\b", kind))
+        templates = set(re.findall(r"\b[A-Z][a-z]\w*[a-z]\b", kernels[position].read_text()))
         if is_full or at < SAMPLE or templates - seen:
             yield kernels[position]
         seen |= templates

@@ -208,6 +208,9 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
     return CUDA_SUCCESS;
 }
 
+// The real NVRTC asks any driver that it finds for its private functions, and does without.
+CUresult cuGetExportTable(const void** table, const CUuuid*) { return *table = nullptr, CUDA_ERROR_NOT_SUPPORTED; }
+
 CUresult cuDriverGetVersion(int* version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int* count) { STARTED; return *count = GPUS, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice* device, int number) { STARTED; REQUIRE(number >= 0 && number < GPUS); return *device = number, CUDA_SUCCESS; }
