@@ -94,8 +94,11 @@ def test_gradient_and_jit(row, rng):
                 case.our_bases(device), [np.array(w, x.dtype, device=device) for w, x in pairs]
             )
 
-    want, ulps = run(results_and_gradients, arrax.npx.cpu()), 2**16 if varied else tolerance(row)
-    assert_agrees(run(results_and_gradients, GPU), want, ulps, case.label)
-    jitted = arrax.jit(results_and_gradients)
-    for _ in range(3 * row.static):
-        assert_agrees(run(jitted, GPU), want, max(ulps, 4), f"{case.label}, jitted")
+    results, gradients = run(results_and_gradients, arrax.npx.cpu())
+    for function in [results_and_gradients, *[arrax.jit(results_and_gradients)] * 3 * row.static]:
+        got, found = run(function, GPU)
+        assert_agrees(got, results, max(tolerance(row), 4), case.label)
+        # A gradient that cancels to zero is left with the rounding errors of its terms, near 1.
+        for ours, theirs in zip(arrays(found), arrays(gradients), strict=True):
+            assert ours.device == GPU
+            numpy.testing.assert_allclose(ours.asnumpy(), theirs.asnumpy(), rtol=1e-10, atol=1e-11)

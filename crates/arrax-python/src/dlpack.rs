@@ -118,7 +118,10 @@ impl NdArray {
         let is_copied = copy == Some(true) || wanted.is_some();
         let array = match elsewhere.transpose()? {
             Some(device) if device != self.array.device() => self.array.to_device(device),
-            _ if is_copied => self.array.copy(),
+            _ if is_copied => self.array.tostype(SType::Default),
+            _ if self.array.is_sparse() => {
+                return Err(refusal(format!("the array {SPARSE_FAULT}")));
+            }
             _ => Ok(self.array.clone()),
         };
         let array = array.or_raise()?;

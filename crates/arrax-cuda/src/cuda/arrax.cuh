@@ -6,6 +6,9 @@
 #ifndef ARRAX_CUH
 #define ARRAX_CUH
 
+// A formula may have steps that its result does not need.
+#pragma nv_diag_suppress declared_but_not_referenced
+
 #include "types.cuh"
 
 #include "complex.cuh"

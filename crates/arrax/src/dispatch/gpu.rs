@@ -65,9 +65,8 @@ pub(super) fn transfer(source: &Array, outputs: &[Array], is_shared: bool) -> Re
     if source.layout().axes().zip(target.layout().axes()).all(lies_alike) {
         let written = if is_shared { outputs } else { &[] };
         // SAFETY: the storages are locked, and on different devices.
-        return blocking(|| {
-            with_locks(&[source], written, || unsafe { copy_span(source, target) })
-        });
+        let copy = || unsafe { copy_span(source, target) };
+        return blocking(|| with_locks(&[source], written, copy));
     }
     let packed = [Array::uninit(Meta { device: source.device(), ..Meta::of(target).rebased() })?];
     execute(Kernel::Map(&Expr::conversion(dtype, dtype)), &[source], &packed, false)?;
