@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from arrax import _core, _numbers
-from arrax import numpy as np
 from arrax._ops import internal
 
 Function = Callable[..., Any]
@@ -53,7 +52,7 @@ def _spell(key: str, value: Any) -> str:
     if isinstance(value, _core.ndarray):
         return str(value.item())
     if key.endswith("dtype") and value is not None:
-        return str(np.dtype(value).name)
+        return str(_core.result_type(value).name)
     return str(_numbers.fixed(value))
 
 

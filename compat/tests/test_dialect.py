@@ -375,6 +375,12 @@ def test_one_saved_array_loads_as_a_list(tmp_path):
     assert repr(npx.load(tmp_path / "x")) == "[array(6.)]"
 
 
+def test_a_constraint_is_checked():
+    assert repr(npx.constraint_check(run("F") > 0)) == "array(True)"
+    with pytest.raises(ValueError, match="too small"):
+        npx.constraint_check(run("F") > 1, "too small")
+
+
 def test_samplers_that_numpy_lacks():
     assert npx.random.bernoulli(np.array([0, 1])).tolist() == [0, 1]
     assert npx.random.bernoulli(logit=99.0, size=2).tolist() == [1, 1]

@@ -2,11 +2,12 @@
 
 from typing import Any as _Any
 
+from arrax import _core
 from arrax import image as _image
 from arrax import npx as _source
+from arrax import numpy as _np
 
 from mxnet import _files, _modules, _operators
-from mxnet import numpy as _np
 from mxnet.context import Context, current_context
 from mxnet.numpy_extension import random
 from mxnet.util import is_np_array, is_np_shape, reset_np, set_np
@@ -25,7 +26,7 @@ def constraint_check(data: _Any, msg: str = "Constraint violated.") -> _Any:
     """True as an array, or a `ValueError` if any element of `data` is false."""
     if not _np.all(data):
         raise ValueError(msg)
-    return _np.ones((), "bool", device=data.device)
+    return _core.with_dialect(_np.ones((), "bool", device=data.device))
 
 
 _modules.finish(__name__)

@@ -2,13 +2,17 @@
 
 from typing import Any
 
-from arrax import npx
+from arrax import _core, npx
+from arrax import numpy as np
 from arrax._typing import ArrayLike, DTypeLike
 
 from mxnet import _modules, random
-from mxnet import numpy as np
 
 __all__ = ["bernoulli", "normal_n", "seed", "uniform_n"]
+
+_binomial, _normal, _uniform = map(
+    _core.in_dialect, (np.random.binomial, np.random.normal, np.random.uniform)
+)
 
 
 def seed(seed: int, ctx: str = "all") -> None:
@@ -28,7 +32,7 @@ def bernoulli(
     if (prob is None) == (logit is None):
         raise ValueError("bernoulli takes either `prob` or `logit`")
     chance = npx.sigmoid(logit) if prob is None else prob
-    draws = np.random.binomial(1, chance, size, ctx=ctx).astype(dtype or "float32")
+    draws = _binomial(1, chance, size, ctx=ctx).astype(dtype or "float32")
     return draws if out is None else draws.copyto(out)
 
 
@@ -40,7 +44,7 @@ def uniform_n(
     ctx: str | None = None,
 ) -> Any:
     """`np.random.uniform`, with `batch_shape` in front of the shape of the parameters."""
-    return np.random.uniform(low, high, _size(batch_shape, low, high), dtype, ctx=ctx)
+    return _uniform(low, high, _size(batch_shape, low, high), dtype, ctx=ctx)
 
 
 def normal_n(
@@ -51,7 +55,7 @@ def normal_n(
     ctx: str | None = None,
 ) -> Any:
     """`np.random.normal`, with `batch_shape` in front of the shape of the parameters."""
-    return np.random.normal(loc, scale, _size(batch_shape, loc, scale), dtype, ctx=ctx)
+    return _normal(loc, scale, _size(batch_shape, loc, scale), dtype, ctx=ctx)
 
 
 def _size(batch: Any, *parameters: ArrayLike) -> tuple[int, ...]:

@@ -238,7 +238,7 @@ class Parameter:
 
     def _draw(self, pending: _Deferred) -> None:
         def draw() -> None:
-            values = F.adopt(np.zeros(self._shape, self._dtype, device=pending.devices[0]))
+            values = F.adopt(np.zeros(self.shape, self._dtype, device=pending.devices[0]))
             initializers.fill(pending.init, self.name, values)
             self._spread(values, pending.devices)
 
