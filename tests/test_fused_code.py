@@ -10,7 +10,7 @@ from harness import check
 
 DTYPES = pytest.mark.parametrize("dtype", ["float32", "float64"])
 UNARY = [np.negative, abs, np.sqrt, npx.relu, np.floor, np.ceil, np.trunc, np.rint]
-ELEMENTARY = [np.exp, np.log, np.tanh, npx.sigmoid]
+ELEMENTARY = [np.exp, np.log, np.tanh, npx.sigmoid, npx.erf]
 BINARY = [
     *[np.add, np.subtract, np.multiply, np.divide] * 3,
     np.maximum,

@@ -162,7 +162,7 @@ impl Builder {
         use Unary::*;
         match function {
             Negative | Abs | Sqrt | Relu | Floor | Ceil | Trunc | Rint | Not | IsNan => true,
-            Exp | Log | Tanh | Sigmoid => self.takes_elementary,
+            Erf | Exp | Log | Tanh | Sigmoid => self.takes_elementary,
             _ => false,
         }
     }

@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use super::graph::{Function, Lanes};
 use crate::math::{
     Float,
+    erf::{ERF_SATURATION, ERF_SERIES, LOG_ERFC},
     exponential::{CURVATURE, ln_2_parts, saturation},
     hyperbolic::{TANH_SATURATION, TANH_SERIES},
     logarithm::LOG_SERIES,
@@ -13,14 +14,26 @@ use crate::math::{
 pub(super) fn exp(x: Lanes<'_>) -> Lanes<'_> {
     let limit = x.pick(saturation::<f32>().into(), saturation::<f64>());
     let x = at_most(x.number(-limit).apply(Function::Greater, [x]), limit);
+    let (n, reduced) = exp_parts(x);
+    let half = round_product(value(n), 0.5);
+    reduced * exp2(half) * exp2(n - half + rounder(x))
+}
+
+/// `n` and `e^r`, where `x = n * ln(2) + r`.
+fn exp_parts(x: Lanes<'_>) -> (Lanes<'_>, Lanes<'_>) {
     let (single, double) = (ln_2_parts::<f32>(), ln_2_parts::<f64>());
     let (high, low) = x.pick((single.0.into(), single.1.into()), double);
-    let n = round_product(x, LOG2_E);
+    let (n, one) = (round_product(x, LOG2_E), x.number(1.0));
     let r = value(n).mul_add(x.number(-low), value(n).mul_add(x.number(-high), x));
-    let (one, half) = (x.number(1.0), round_product(value(n), 0.5));
-    polynomial(r, &CURVATURE).mul_add(r, one).mul_add(r, one)
-        * exp2(half)
-        * exp2(n - half + rounder(x))
+    (n, polynomial(r, &CURVATURE).mul_add(r, one).mul_add(r, one))
+}
+
+pub(super) fn erf(x: Lanes<'_>) -> Lanes<'_> {
+    let near = x.mul_add(polynomial(x * x, &ERF_SERIES), x);
+    let size = at_most(x.abs(), x.pick(ERF_SATURATION.0.into(), ERF_SATURATION.1));
+    let (n, reduced) = exp_parts(polynomial(size - 1.0, &LOG_ERFC));
+    let far = flip_sign(x.number(1.0) - scale(n, reduced), x);
+    x.number(1.0).apply(Function::LESS_EQUAL, [x.abs()]).select(far, near)
 }
 
 pub(super) fn sigmoid(x: Lanes<'_>) -> Lanes<'_> {
@@ -34,8 +47,7 @@ pub(super) fn tanh(x: Lanes<'_>) -> Lanes<'_> {
     let r = value(n).mul_add(x.number(-0.5 * LN_2), size);
     let tanh_r = (r * (r * r)).mul_add(polynomial(r * r, &TANH_SERIES), r);
     let (below, above) = (exp2(n) - 1.0, exp2(n) + 1.0);
-    let sign = x.apply(Function::And, [x.number(-0.0)]);
-    (above.mul_add(tanh_r, below) / below.mul_add(tanh_r, above)).apply(Function::Xor, [sign])
+    flip_sign(above.mul_add(tanh_r, below) / below.mul_add(tanh_r, above), x)
 }
 
 pub(super) fn log(x: Lanes<'_>) -> Lanes<'_> {
@@ -93,7 +105,14 @@ fn value(whole: Lanes<'_>) -> Lanes<'_> {
     whole - rounder(whole)
 }
 
+fn scale<'g>(whole: Lanes<'g>, x: Lanes<'g>) -> Lanes<'g> {
+    whole.apply(Function::ShiftLeft(fraction_bits(whole)), []).apply(Function::AddBits, [x])
+}
+
 fn exp2(whole: Lanes<'_>) -> Lanes<'_> {
-    let exponent = whole.apply(Function::ShiftLeft(fraction_bits(whole)), []);
-    exponent.apply(Function::AddBits, [whole.number(1.0)])
+    scale(whole, whole.number(1.0))
+}
+
+fn flip_sign<'g>(x: Lanes<'g>, sign: Lanes<'g>) -> Lanes<'g> {
+    x.apply(Function::Xor, [sign.apply(Function::And, [x.number(-0.0)])])
 }

@@ -138,6 +138,7 @@ fn unary(function: Unary, x: Lanes<'_>) -> Lanes<'_> {
         Unary::Trunc => rounded(3),
         Unary::Not => x.apply(Function::Xor, [x.bits(u64::MAX)]),
         Unary::IsNan => x.apply(Function::UNORDERED, [x]),
+        Unary::Erf => elementary::erf(x),
         Unary::Exp => elementary::exp(x),
         Unary::Log => elementary::log(x),
         Unary::Tanh => elementary::tanh(x),

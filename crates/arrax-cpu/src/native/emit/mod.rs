@@ -30,6 +30,9 @@ const POINTERS: [Gpr; 3] = [Gpr(2), Gpr(10), Gpr(11)];
 /// Enough vectors in hand to hide the latency of their instructions, with room for two values.
 const MOST_VECTORS: u8 = 6;
 
+/// A block of no more steps has little to hold but its running value.
+const SHORT_BLOCK: usize = 12;
+
 /// The terms that a lane sums in sequence, which bounds the rounding error.
 const RUN: usize = 32;
 
@@ -72,7 +75,7 @@ impl<'a> Emitter<'a> {
     /// Gives nothing if a pass has more folds than there are registers.
     pub fn emit(formula: &'a Formula, graph: &'a Graph, schedule: &Schedule) -> Option<Emitted> {
         let sweeps = || schedule.passes.iter().map(|(_, sweep)| sweep);
-        if sweeps().any(|sweep| folds(graph, sweep).len() >= FIRST_TEMPORARY.into()) {
+        if sweeps().any(|sweep| folds(graph, sweep).len() + 2 > FIRST_TEMPORARY.into()) {
             return None;
         }
         let invariants = schedule.passes.iter().map(|(before, _)| before).chain([&schedule.once]);
@@ -195,7 +198,8 @@ impl<'a> Emitter<'a> {
     /// Goes along a row in narrower and narrower pieces. `body` takes one or more of a width, and
     /// moves [`COLUMN`] past them.
     fn each_width(&mut self, sweep: &Block, body: &mut dyn FnMut(&mut Self, Width)) {
-        let groups = 1 + folds(self.graph, sweep).len() as u8;
+        let values = if sweep.steps.len() > SHORT_BLOCK { 2 } else { 1 };
+        let groups = values + folds(self.graph, sweep).len() as u8;
         let widest = MOST_VECTORS.min(FIRST_TEMPORARY / groups);
         self.assembler.integer(Integer::Xor, COLUMN, COLUMN);
         for vectors in

@@ -77,7 +77,7 @@ fn soft_relu(x: Term<'_>) -> Term<'_> {
 }
 
 fn exact_gelu(x: Term<'_>) -> Term<'_> {
-    x * 0.5 * (x * -FRAC_1_SQRT_2).unary(Unary::Erfc)
+    ((x * FRAC_1_SQRT_2).unary(Unary::Erf) * 0.5 + 0.5) * x
 }
 
 keywords! {
