@@ -208,7 +208,7 @@ def convolution(data: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = Non
     hints, which never change what is computed.
 
     Wide layers of 3 by 3 in `float32` or less use Winograd's algorithm. Its errors are relative to
-    the neighbouring results, to which an infinity or a NaN spreads.
+    the neighbouring results.
     """
 
 def cpu(device_id: int = 0) -> Device:
