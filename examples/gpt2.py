@@ -19,7 +19,7 @@ class Gpt2:
         config = json.loads((folder / "config.json").read_text("utf-8"))
         self.heads, self.context = config["n_head"], config["n_positions"]
         self.eps, self.end = config["layer_norm_epsilon"], config["eos_token_id"]
-        stored = npx.load(folder / "model.safetensors")
+        stored: dict[str, np.ndarray] = npx.load(folder / "model.safetensors")
         self.weights = {name.removeprefix("transformer."): x for name, x in stored.items()}
         shape = config["n_layer"], 2, self.heads, self.context, config["n_embd"] // self.heads
         self.cache, self.length = np.zeros(shape, "float32"), 0
