@@ -421,3 +421,34 @@ def test_a_hybridized_block_that_needs_values_runs_eagerly():
     with pytest.warns(UserWarning, match="not hybridized"):
         assert net(np.array([1, -1])).tolist() == [1]
     assert net(np.array([1, 2])).tolist() == [1, 2]
+
+
+class Scaled(gluon.HybridBlock):
+    def __init__(self, combine):
+        super().__init__()
+        self.combine = combine
+        self.weight = gluon.Parameter(shape=(5, -1), allow_deferred_init=True)
+        self.gain = gluon.Parameter(shape=(-1,), allow_deferred_init=True)
+
+    def hybrid_forward(self, F, x, weight, gain):
+        return self.combine(x, weight, gain)
+
+
+@pytest.mark.parametrize("is_hybridized", [False, True])
+def test_hybrid_forward_takes_the_only_extents_that_fit(is_hybridized):
+    block = Scaled(lambda x, weight, gain: npx.fully_connected(x * gain, weight))
+    block.initialize()
+    block.hybridize(is_hybridized)
+    with autograd.record():
+        output = block(np.ones((2, 3, 4), "float32"))
+    output.backward()
+    assert (block.weight.shape, block.gain.shape) == ((5, 12), (4,))
+    assert (block.weight.grad() != 0).all()
+    assert block(np.ones((7, 3, 4), "float32")).shape == (7, 5)
+
+
+def test_extents_that_are_not_decided_are_not_guessed():
+    block = Scaled(lambda x, weight, gain: x * weight.sum() * gain)
+    block.initialize()
+    with pytest.raises(gluon.DeferredInitializationError, match="infer_shape"):
+        block(np.ones((2, 3, 4)))

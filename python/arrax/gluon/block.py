@@ -1,5 +1,6 @@
 """Blocks: the layers of a network, and the network itself."""
 
+import functools
 import re
 import textwrap
 import warnings
@@ -11,7 +12,7 @@ from arrax import _core
 from arrax._transforms import trees
 from arrax._transforms.jit import jit
 from arrax._typing import ArrayLike, DTypeLike
-from arrax.gluon import _devices, _export, _files, _names, _summary
+from arrax.gluon import _devices, _export, _extents, _files, _names, _summary
 from arrax.gluon._devices import Devices
 from arrax.gluon._files import PathLike
 from arrax.gluon._functions import F
@@ -379,6 +380,11 @@ class HybridBlock(Block):
     def hybrid_forward(self, F: Any, *args: Any, **kwargs: Any) -> Any:
         """Computes the block's output from its inputs and its parameters' arrays."""
         raise NotImplementedError(f"{type(self).__name__} must define forward or hybrid_forward")
+
+    def infer_shape(self, *args: Any) -> None:
+        """Sets unknown extents where `hybrid_forward` accepts only one of the inputs' extents."""
+        if type(self).forward is HybridBlock.forward:
+            _extents.deduce(functools.partial(self.hybrid_forward, F), args, self._reg_params)
 
     def hybridize(self, active: bool = True, **hints: Any) -> None:
         super().hybridize(active, **hints)
