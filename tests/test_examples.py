@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness.isolation import LAUNCHER
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "examples" / "data"
@@ -59,7 +60,7 @@ def test_lenet_learns_in_rust(is_full):
 def test_sparse_logistic_regression_fits_its_memory(is_full):
     program = [sys.executable, ROOT / "examples" / "sparse_logistic_regression.py"]
     size = [] if is_full else ["--rows", "20000", "--epochs", "3"]
-    report = subprocess.check_output([*program, *size], text=True)
+    report = subprocess.check_output([sys.executable, "-c", LAUNCHER, *program, *size], text=True)
     assert float(re.search(r"accuracy: ([\d.]+)%", report)[1]) >= (73 if is_full else 65)
     assert int(re.search(r"Peak memory: (\d+) MB", report)[1]) < 1000
 

@@ -8,7 +8,7 @@ use arrax_base::{
 };
 
 use crate::{
-    Array, Operand, Result, autograd, ensure, error, op,
+    Array, DType, Operand, Result, autograd, ensure, error, op,
     ops::elementwise::{Rule, Term, Ufunc},
     random,
     table::keywords,
@@ -77,7 +77,10 @@ fn soft_relu(x: Term<'_>) -> Term<'_> {
 }
 
 fn exact_gelu(x: Term<'_>) -> Term<'_> {
-    ((x * FRAC_1_SQRT_2).unary(Unary::Erf) * 0.5 + 0.5) * x
+    match x.dtype() {
+        DType::Float64 => (x * -FRAC_1_SQRT_2).unary(Unary::Erfc) * 0.5 * x,
+        _ => ((x * FRAC_1_SQRT_2).unary(Unary::Erf) * 0.5 + 0.5) * x,
+    }
 }
 
 keywords! {
@@ -93,6 +96,9 @@ keywords! {
 }
 
 /// Each element times the probability that a standard normal number is less than it.
+///
+/// In `float64` the tiny results for negative elements are accurate too. In the narrower floats,
+/// which networks use, the error is a few ULP of the element, for twice the speed.
 #[op]
 pub fn gelu(
     #[alias("x")] data: &Array,
