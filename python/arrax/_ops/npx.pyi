@@ -293,6 +293,9 @@ def gather_nd(data: ArrayLike, indices: ArrayLike) -> ndarray:
 
 def gelu(data: ArrayLike, approximate: Literal["none", "erf", "tanh", "sigmoid"] = 'none', out: ArrayLike | None = None, *, approximation: Literal["none", "erf", "tanh", "sigmoid"] = 'none') -> ndarray:
     r"""Each element times the probability that a standard normal number is less than it.
+
+    In `float64` the tiny results for negative elements are accurate too. In the narrower floats,
+    which networks use, the error is a few ULP of the element, for twice the speed.
     """
 
 def gpu(device_id: int = 0) -> Device:
