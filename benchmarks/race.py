@@ -4,6 +4,7 @@
     race.py                                  every group, on numpy, torch, jax and arrax
     race.py fused train --with torch-compile two groups, one more contestant
     race.py matmul_256 --seed 7              one workload, at other sizes
+    race.py programs --seed 0,1,2 --json r   the median of three seeds, saved for report.py
     race.py --device cuda --peers torch,jax  on a GPU
     race.py --with mxnet=VENV/bin/python     a contestant in its own environment
 
@@ -15,7 +16,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import math
 import os
 import runpy
 import signal
@@ -24,10 +24,14 @@ import subprocess
 import sys
 import time
 import warnings
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy
+import programs  # noqa: F401
 from libraries import LIBRARIES, Function, Library
+from results import Result, median_of, show, summary
 from workloads import WORKLOADS, Inputs
 
 ROUNDS, ROUND_SECONDS, TOLERANCE = 3, 0.06, 5e-3
@@ -105,7 +109,7 @@ class Contestant:
         if not reply:
             raise SystemExit(f"{self.name} stopped: is it installed?")
         self.process.send_signal(signal.SIGSTOP)
-        return json.loads(reply)
+        return dict(json.loads(reply))
 
 
 def agree(ours: list[float], theirs: list[float]) -> bool:
@@ -115,13 +119,8 @@ def agree(ours: list[float], theirs: list[float]) -> bool:
     )
 
 
-def show(seconds: float) -> str:
-    scale, unit = (1e9, "ns") if seconds < 1e-6 else (1e6, "us") if seconds < 1e-3 else (1e3, "ms")
-    return f"{seconds * scale:.1f} {unit}"
-
-
-def race(name: str, contestants: list[Contestant], subject: str, first_call: bool) -> float:
-    """Prints a row and returns the subject's speed: 0 if it failed or disagrees with the peers."""
+def race(name: str, contestants: list[Contestant], first_call: bool) -> Result:
+    """Times one workload. The last contestant is the subject."""
     prepared = {c.name: c.ask(name) for c in contestants}
     running = [c for c in contestants if "error" not in prepared[c.name]]
     if first_call:
@@ -129,20 +128,47 @@ def race(name: str, contestants: list[Contestant], subject: str, first_call: boo
     else:
         rounds = [{c.name: c.ask("")["seconds"] for c in running} for _ in range(ROUNDS)]
         best = {c.name: min(times[c.name] for times in rounds) for c in running}
+    subject, group = contestants[-1].name, WORKLOADS[name].group
     peers = [n for n in best if n != subject and not n.startswith("arrax")]
-    speed = 0.0
     if subject not in best:
-        verdict = prepared[subject]["error"]
-    elif not peers:
-        verdict = "no peer ran this"
-    elif not any(agree(prepared[subject]["values"], prepared[peer]["values"]) for peer in peers):
-        verdict = "WRONG RESULT"
-    else:
-        speed = min(best[peer] for peer in peers) / best[subject]
-        verdict = f"{speed:.2f}"
-    cells = "".join(f"{show(best[c.name]) if c.name in best else '-':>14}" for c in contestants)
-    print(f"{name:20}{cells}   {verdict}", flush=True)
-    return speed
+        return Result(name, group, best, fault=prepared[subject]["error"])
+    if not peers:
+        return Result(name, group, best, fault="no peer ran this")
+    if not any(agree(prepared[subject]["values"], prepared[peer]["values"]) for peer in peers):
+        return Result(name, group, best, fault="WRONG RESULT")
+    return Result(name, group, best, min(best[peer] for peer in peers) / best[subject])
+
+
+def print_row(title: str, cells: list[str], verdict: str) -> None:
+    print(f"{title:20}{''.join(f'{cell:>14}' for cell in cells)}   {verdict}", flush=True)
+
+
+def print_result(result: Result, libraries: list[str]) -> None:
+    cells = [show(result.seconds.get(library)) for library in libraries]
+    print_row(result.name, cells, result.fault or f"{result.speed:.2f}")
+
+
+def race_all(
+    names: list[str], specs: list[str], seed: int, args: argparse.Namespace
+) -> list[Result]:
+    """Races at one seed in new processes, so that no first call gains from an earlier seed."""
+    options = ["--seed", str(seed), "--device", args.device]
+    options += ["--load", args.load] if args.load else []
+    contestants = [Contestant(spec, options) for spec in specs]
+    libraries, results = [contestant.name for contestant in contestants], []
+    try:
+        print_row(f"seed {seed}", libraries, "speed")
+        for name in names:
+            results.append(race(name, contestants, args.first_call))
+            print_result(results[-1], libraries)
+    finally:
+        for contestant in contestants:
+            contestant.process.kill()
+    return results
+
+
+def seeds(text: str) -> list[int]:
+    return [int(seed) for seed in text.split(",")]
 
 
 def main() -> int:
@@ -154,7 +180,10 @@ def main() -> int:
     parser.add_argument("--peers", default="numpy,torch,jax")
     parser.add_argument("--with", dest="more", action="append", default=[], metavar="NAME[=PYTHON]")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--seed", type=int, default=0, help="other values and other sizes")
+    parser.add_argument(
+        "--seed", type=seeds, default=[0], help="other values and sizes; of several, the median"
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="where to write the results")
     parser.add_argument(
         "--load", metavar="FILE", help="a file that adds workloads with workloads.group"
     )
@@ -170,33 +199,29 @@ def main() -> int:
     if args.load:
         runpy.run_path(args.load)
     if args.serve:
-        serve(args.serve, args.seed, args.device)
+        serve(args.serve, args.seed[0], args.device)
         return 0
 
     names = [n for n, w in WORKLOADS.items() if not args.chosen or {n, w.group} & set(args.chosen)]
     if not names:
         parser.error(f"no group or workload is called {' or '.join(args.chosen)}")
-    options = ["--seed", str(args.seed), "--device", args.device]
-    options += ["--load", args.load] if args.load else []
-    contestants = [
-        Contestant(spec, options) for spec in [*args.peers.split(","), *args.more, args.subject]
-    ]
-    try:
-        print(f"{'':20}{''.join(f'{c.name:>14}' for c in contestants)}   speed")
-        speeds = {
-            name: race(name, contestants, contestants[-1].name, args.first_call) for name in names
-        }
-    finally:
-        for contestant in contestants:
-            contestant.process.kill()
-    ran = {name: speed for name, speed in speeds.items() if speed}
-    mean = math.exp(statistics.fmean(map(math.log, ran.values()))) if ran else 0.0
-    worst = min(speeds, key=speeds.__getitem__)
+    specs = [*args.peers.split(","), *args.more, args.subject]
+    races = [race_all(names, specs, seed, args) for seed in args.seed]
+    results = [median_of(list(runs)) for runs in zip(*races, strict=True)]
+    if len(races) > 1:
+        libraries = [spec.partition("=")[0] for spec in specs]
+        print_row("median", libraries, "speed")
+        for result in results:
+            print_result(result, libraries)
+    if args.json:
+        record = {"seeds": args.seed, "results": [asdict(result) for result in results]}
+        args.json.write_text(json.dumps(record, indent=1) + "\n")
+    (mean, worst), faults = summary(results), sum(bool(result.fault) for result in results)
     print(
-        f"{len(ran)} of {len(names)} ran and agree; "
-        f"mean speed {mean:.2f}, worst {speeds[worst]:.2f} ({worst})"
+        f"{len(names) - faults} of {len(names)} ran and agree; "
+        f"mean speed {mean:.2f}, worst {worst.speed:.2f} ({worst.name})"
     )
-    return int(len(ran) < len(names) or mean < args.mean or speeds[worst] < args.worst)
+    return int(faults > 0 or mean < args.mean or worst.speed < args.worst)
 
 
 if __name__ == "__main__":

@@ -170,14 +170,14 @@ group(
 
 
 def gelu(i: Inputs) -> Function:
-    def f(x):
+    def f(x: Array) -> Array:
         return 0.5 * x * (1 + i.xp.tanh(0.79788456 * (x + 0.044715 * x * x * x)))
 
     return call(i.lib.compile(f), i.normal(2_000_000))
 
 
 def written_softmax(i: Inputs) -> Function:
-    def f(x):
+    def f(x: Array) -> Array:
         e = i.xp.exp(x - i.xp.amax(x, axis=1, keepdims=True))
         return e / e.sum(axis=1, keepdims=True)
 
@@ -185,7 +185,7 @@ def written_softmax(i: Inputs) -> Function:
 
 
 def written_layer_norm(i: Inputs) -> Function:
-    def f(x, gain, bias):
+    def f(x: Array, gain: Array, bias: Array) -> Array:
         centred = x - x.mean(axis=1, keepdims=True)
         return (
             centred / i.xp.sqrt((centred * centred).mean(axis=1, keepdims=True) + 1e-5) * gain
@@ -196,7 +196,7 @@ def written_layer_norm(i: Inputs) -> Function:
 
 
 def adam(i: Inputs) -> Function:
-    def f(weight, gradient, first, second):
+    def f(weight: Array, gradient: Array, first: Array, second: Array) -> Array:
         first = 0.9 * first + 0.1 * gradient
         second = 0.999 * second + 0.001 * gradient * gradient
         return weight - 0.01 * first / (i.xp.sqrt(second) + 1e-8), first, second
@@ -206,14 +206,14 @@ def adam(i: Inputs) -> Function:
 
 
 def distances(i: Inputs) -> Function:
-    def f(a, b):
+    def f(a: Array, b: Array) -> Array:
         return i.xp.sqrt(((a[:, None, :] - b[None, :, :]) ** 2).sum(axis=2))
 
     return call(i.lib.compile(f), i.normal(1000, 16), i.normal(500, 16))
 
 
 def stencil(i: Inputs) -> Function:
-    def f(u):
+    def f(u: Array) -> Array:
         return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
 
     return call(i.lib.compile(f), i.normal(1500, 1500, dtype="float64"))
@@ -236,7 +236,7 @@ def step(i: Inputs, loss: Function, params: list[Array], *data: Array) -> Functi
 
 
 def mlp_step(i: Inputs) -> Function:
-    def loss(p, x, y):
+    def loss(p: list[Array], x: Array, y: Array) -> Array:
         return i.lib.cross_entropy(i.lib.linear(i.lib.relu(i.lib.linear(x, *p[:2])), *p[2:]), y)
 
     return step(
@@ -247,7 +247,7 @@ def mlp_step(i: Inputs) -> Function:
 def convnet_step(i: Inputs, first: int, second: int, kernel: int, batch: int) -> Function:
     lib = i.lib
 
-    def loss(p, x, y):
+    def loss(p: list[Array], x: Array, y: Array) -> Array:
         x = lib.max_pool(lib.relu(lib.conv(x, *p[0:2], kernel // 2)))
         x = lib.max_pool(lib.relu(lib.conv(x, *p[2:4], kernel // 2)))
         return lib.cross_entropy(lib.linear(x.reshape(x.shape[0], -1), *p[4:]), y)
@@ -266,7 +266,7 @@ def convnet_step(i: Inputs, first: int, second: int, kernel: int, batch: int) ->
 def gated_rnn_step(i: Inputs) -> Function:
     lib = i.lib
 
-    def loss(p, xs, state, y):
+    def loss(p: list[Array], xs: Array, state: Array, y: Array) -> Array:
         for t in range(xs.shape[0]):
             gate = lib.sigmoid(lib.linear(xs[t], *p[0:2]) + lib.linear(state, *p[2:4]))
             fresh = i.xp.tanh(lib.linear(xs[t], *p[4:6]) + lib.linear(state, *p[6:8]))
@@ -280,7 +280,7 @@ def gated_rnn_step(i: Inputs) -> Function:
 def transformer_step(i: Inputs) -> Function:
     lib, xp = i.lib, i.xp
 
-    def loss(p, x):
+    def loss(p: list[Array], x: Array) -> Array:
         normed = lib.layer_norm(x, *p[0:2])
         query, key, value = (lib.linear(normed, *p[n : n + 2]) for n in (2, 4, 6))
         x = x + lib.softmax(query @ xp.swapaxes(key, 1, 2) * 0.0625) @ value
