@@ -7,6 +7,7 @@ recording, and the functions here transform functions.
 from arrax import autograd, gluon, image, init, lr_scheduler, npx, optimizer, sparse
 from arrax import numpy as np
 from arrax._core import __version__
+from arrax._profile import profile
 from arrax._transforms.batching import vmap
 from arrax._transforms.derivatives import (
     checkpoint,
@@ -35,6 +36,7 @@ __all__ = [
     "np",
     "npx",
     "optimizer",
+    "profile",
     "sparse",
     "value_and_grad",
     "vjp",

@@ -28,6 +28,7 @@ pub fn expand(operator: &Operator) -> TokenStream {
             None => quote!(table::argument(#slot, #name)?),
         }
     });
+    let elementwise = elementwise(operator);
     let descriptions = parameters.iter().map(describe);
     quote! {
         const _: () = {
@@ -53,9 +54,31 @@ pub fn expand(operator: &Operator) -> TokenStream {
                 parameters,
                 returns: <<#output as table::Fallible>::Ok as table::IntoValue>::hint,
                 invoke,
+                elementwise: #elementwise,
             });
         };
     }
+}
+
+/// The entry that takes operands as they are, and leaves every option but `out` at its default.
+fn elementwise(operator: &Operator) -> TokenStream {
+    if !operator.is_elementwise {
+        return quote!(None);
+    }
+    let operands = operator.parameters.iter().filter(|parameter| !parameter.is_option);
+    let (operands, body) = (operands.map(|operand| &operand.ident), operator.body_ident());
+    let arguments = operator.parameters.iter().map(|parameter| {
+        let ident = &parameter.ident;
+        match parameter.default_value() {
+            None => quote!(#ident.into()),
+            Some(_) if ident == "out" => quote!(out),
+            Some(default) => default,
+        }
+    });
+    quote!(Some(|operands, out| match operands {
+        [#(#operands),*] => #body(#(#arguments),*),
+        _ => Err(table::wrong_count(operands.len())),
+    }))
 }
 
 fn describe(parameter: &Parameter) -> TokenStream {

@@ -16,7 +16,8 @@ use quote::quote;
 /// | On the function | Meaning |
 /// |---|---|
 /// | `method` | Also a method of arrays, with the first parameter as the array. |
-/// | `ufunc` | An elementwise function with NumPy's ufunc interface. |
+/// | `ufunc` | It has NumPy's ufunc interface. |
+/// | `elementwise` | A `ufunc` from `Operand`s and `out` to one array, which fronts can call faster. |
 /// | `table_only` | No Rust function, since Rust says this another way. |
 /// | `alias = "name"` | A further name in the table. |
 ///

@@ -17,6 +17,7 @@ pub struct Operator {
     pub aliases: Vec<LitStr>,
     pub is_method: bool,
     pub is_ufunc: bool,
+    pub is_elementwise: bool,
     pub is_table_only: bool,
 }
 
@@ -41,20 +42,29 @@ impl Operator {
         let mut function: ItemFn = syn::parse2(function)?;
         let parameters = function.sig.inputs.iter_mut().map(Parameter::parse);
         let parameters = parameters.collect::<Result<_>>()?;
-        let (mut aliases, [mut is_method, mut is_ufunc, mut is_table_only]) =
-            (Vec::new(), [false; 3]);
+        let (mut aliases, [mut is_method, mut is_ufunc, mut is_elementwise, mut is_table_only]) =
+            (Vec::new(), [false; 4]);
         let read_flag = syn::meta::parser(|flag| {
             match flag.path.require_ident()?.to_string().as_str() {
                 "alias" => aliases.push(flag.value()?.parse()?),
+                "elementwise" => (is_ufunc, is_elementwise) = (true, true),
                 "method" => is_method = true,
                 "table_only" => is_table_only = true,
                 "ufunc" => is_ufunc = true,
-                _ => return Err(flag.error("expected `alias`, `method`, `table_only` or `ufunc`")),
+                _ => return Err(flag.error("this is not a flag of `op`")),
             }
             Ok(())
         });
         read_flag.parse2(flags)?;
-        Ok(Self { function, parameters, aliases, is_method, is_ufunc, is_table_only })
+        Ok(Self {
+            function,
+            parameters,
+            aliases,
+            is_method,
+            is_ufunc,
+            is_elementwise,
+            is_table_only,
+        })
     }
 
     pub fn name(&self) -> String {

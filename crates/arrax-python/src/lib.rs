@@ -10,6 +10,7 @@ mod function;
 mod mxnet;
 mod ndarray;
 mod print;
+mod profile;
 mod promotion;
 mod random;
 mod symbol;
@@ -47,6 +48,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     mxnet::register(module)?;
     random::register(module)?;
     print::register(module)?;
+    profile::register(module)?;
     promotion::register(module)?;
     symbol::register(module)?;
     transform::register(module)?;

@@ -1,7 +1,7 @@
 //! Python objects to [`Value`]s and back.
 
 use arrax::{
-    Complex64, Device, MAX_RANK, Scalar, Slice,
+    Complex64, Device, MAX_RANK, Operand, Scalar, Slice,
     jit::trace,
     table::{Fields, FromValue, Value},
 };
@@ -126,9 +126,31 @@ fn items<'py>(
     Ok(values)
 }
 
+/// An array of arrax's own class, a `float` or an `int`: what needs no conversion.
+#[inline(always)]
+pub fn plain_operand<'a>(object: &'a Bound<'_, PyAny>) -> Option<Operand<'a>> {
+    if let Ok(array) = object.cast_exact::<NdArray>() {
+        let array = &array.get().array;
+        (!array.is_weak()).then(|| array.into())
+    } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Some(float.value().into())
+    } else {
+        small_integer(object).map(Operand::from)
+    }
+}
+
+/// The value of an `int` that fits 64 bits.
+#[inline(always)]
+pub fn small_integer(object: &Bound<'_, PyAny>) -> Option<i64> {
+    let (integer, mut overflow) = (object.cast_exact::<PyInt>().ok()?, 0);
+    // SAFETY: the object is an `int`, for which the call cannot raise.
+    let value = unsafe { ffi::PyLong_AsLongLongAndOverflow(integer.as_ptr(), &raw mut overflow) };
+    (overflow == 0).then_some(value)
+}
+
 #[inline]
 fn integer(object: &Bound<'_, PyAny>) -> PyResult<Scalar> {
-    if let Ok(small) = object.extract::<i64>() {
+    if let Some(small) = small_integer(object) {
         return Ok(small.into());
     }
     object.extract().map(Scalar::Int).or_else(|_| object.extract().map(Scalar::Huge))

@@ -6,9 +6,9 @@ use arrax_base::{Shape, Tuple, layout::AxisList};
 use smallvec::SmallVec;
 
 use crate::{
-    Array, Complex32, Complex64, DType, Device, Result, Scalar,
+    Array, Complex32, Complex64, DType, Device, Layout, Result, Scalar,
     array::normalize_axis,
-    bf16, ensure, error, f16,
+    bf16, ensure, f16,
     table::{Value, keywords},
 };
 
@@ -62,8 +62,18 @@ impl Operand<'_> {
     }
 
     /// The dtype in which operands meet: that of the arrays, lifted by any number of a higher kind.
-    #[inline]
+    #[inline(always)]
     pub fn common_dtype(operands: &[Self]) -> DType {
+        match operands {
+            [Self::Array(x)] if !x.is_weak() => x.dtype(),
+            [Self::Array(a), Self::Array(b)] if !a.is_weak() && !b.is_weak() => {
+                a.dtype().promote(b.dtype())
+            }
+            _ => Self::dtype_among_numbers(operands),
+        }
+    }
+
+    fn dtype_among_numbers(operands: &[Self]) -> DType {
         let arrays =
             operands.iter().filter_map(Self::array).filter(|x| !x.is_weak()).map(Array::dtype);
         let scalars = operands.iter().filter_map(|operand| match operand {
@@ -250,8 +260,12 @@ pub struct Ints(pub SmallVec<[isize; 4]>);
 impl Ints {
     /// The integers as extents, which must not be negative.
     pub(crate) fn to_shape(&self) -> Result<Shape> {
-        let negative = |_| error!(Value, "extents cannot be negative, as in {}", Tuple(self));
-        self.iter().map(|&extent| usize::try_from(extent).map_err(negative)).collect()
+        let mut shape = Shape::new();
+        for &extent in self.iter() {
+            ensure!(extent >= 0, Value, "extents cannot be negative, as in {}", Tuple(self));
+            shape.push(extent as usize);
+        }
+        Ok(shape)
     }
 
     /// The integers as distinct axes of an array with `rank` axes.
@@ -293,8 +307,13 @@ impl Axes {
     /// The axes, checked against an array with `rank` of them.
     #[inline]
     pub(crate) fn resolve(&self, rank: usize) -> Result<AxisList> {
-        self.0.as_ref().map_or_else(|| Ok((0..rank).collect()), |axes| axes.to_axes(rank))
+        self.0.as_ref().map_or_else(|| Ok(all_axes(rank)), |axes| axes.to_axes(rank))
     }
+}
+
+#[inline]
+fn all_axes(rank: usize) -> AxisList {
+    if rank <= 4 { AxisList::from_buf_and_len([0, 1, 2, 3], rank) } else { (0..rank).collect() }
 }
 
 /// One axis, or `..` for the flattened array.
@@ -394,14 +413,16 @@ keywords! {
 impl Order {
     /// The axes of an array with `rank` of them that is modelled on `models`, the slowest first.
     pub(crate) fn axes(self, rank: usize, models: &[&Array]) -> AxisList {
-        let layouts: SmallVec<[_; 4]> = models.iter().map(|model| model.layout()).collect();
-        let is_row_major = || layouts.iter().all(|layout| layout.is_contiguous());
-        let is_column_major = || layouts.iter().all(|layout| layout.is_fortran_contiguous());
+        let layouts = || models.iter().map(|model| model.layout());
+        let is_row_major = || layouts().all(Layout::is_contiguous);
+        let is_column_major = || layouts().all(Layout::is_fortran_contiguous);
         match self {
-            Self::K if !is_row_major() => crate::Layout::common_axis_order(rank, &layouts),
+            Self::K if !is_row_major() => {
+                Layout::common_axis_order(rank, &layouts().collect::<SmallVec<[_; 4]>>())
+            }
             Self::A if is_column_major() && !is_row_major() => (0..rank).rev().collect(),
             Self::F => (0..rank).rev().collect(),
-            _ => (0..rank).collect(),
+            _ => all_axes(rank),
         }
     }
 

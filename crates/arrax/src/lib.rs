@@ -27,6 +27,7 @@ pub mod io;
 pub mod jit;
 pub mod nn;
 mod ops;
+pub mod profile;
 pub mod sparse;
 pub mod table;
 pub mod transform;

@@ -1,6 +1,6 @@
 //! Slices, gathers and sequences.
 
-use arrax::{Array, DType, Result, Scalar, Slice, npx};
+use arrax::{Array, DType, Index, Result, Scalar, Slice, npx};
 use arrax_base::{Tuple, ensure};
 
 use super::{Call, Operator, call::apply, elementwise::input, forward, single, with_an_axis};
@@ -87,10 +87,15 @@ pub fn rows() -> Vec<Operator> {
     ]
 }
 
+/// A view with a slice of each of the first axes.
+fn sliced(data: &Array, slices: impl IntoIterator<Item = Slice>) -> Result<Array> {
+    data.get(&slices.into_iter().map(Index::Slice).chain([Index::Ellipsis]).collect::<Vec<_>>())
+}
+
 pub(super) fn slice_axis(data: &Array, axis: isize, bounds: Slice) -> Result<Array> {
     let mut slices = vec![Slice::ALL; data.axis(axis)?];
     slices.push(bounds);
-    data.sliced(&slices)
+    sliced(data, slices)
 }
 
 /// The part of an array that `begin`, `end` and `step` mark.
@@ -111,7 +116,7 @@ fn region(call: &Call<'_>, data: &Array) -> Result<Array> {
         stop: end[axis],
         step: step.get(axis).copied().flatten().unwrap_or(1),
     };
-    data.sliced(&(0..begin.len()).map(slice).collect::<Vec<_>>())
+    sliced(data, (0..begin.len()).map(slice))
 }
 
 /// The first input with a region written, in place if the result is bound there.

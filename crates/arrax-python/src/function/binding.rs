@@ -1,8 +1,14 @@
 //! Matches Python's arguments to an operator's parameters.
 
-use std::sync::{LazyLock, OnceLock};
+use std::{
+    mem::ManuallyDrop,
+    sync::{LazyLock, OnceLock},
+};
 
-use arrax::table::{self, Operator, Parameter, Value};
+use arrax::{
+    Operand, Scalar,
+    table::{self, Operator, Parameter, Value},
+};
 use arrax_mxnet::dialect;
 use pyo3::{
     exceptions::PyTypeError,
@@ -28,6 +34,8 @@ pub struct Binding {
     pub operator: &'static Operator,
     pub parameters: Vec<Parameter>,
     roles: Vec<Role>,
+    /// The number of parameters without a default.
+    required: usize,
     variadic: Option<usize>,
     dialect: OnceLock<Dialect>,
 }
@@ -85,7 +93,8 @@ impl Binding {
         };
         let variadic = parameters.iter().position(|parameter| parameter.is_variadic);
         let roles = parameters.iter().map(role).collect();
-        Self { operator, roles, parameters, variadic, dialect: OnceLock::new() }
+        let required = parameters.iter().filter(|parameter| parameter.default.is_none()).count();
+        Self { operator, roles, parameters, required, variadic, dialect: OnceLock::new() }
     }
 
     /// The operator as a function or a method of this style has it.
@@ -103,6 +112,28 @@ impl Binding {
         self.call(objects[0].py(), &objects.map(Bound::as_borrowed), None)
     }
 
+    /// Calls an elementwise operator by the shortest way, if its operands need no conversion.
+    #[inline(always)]
+    pub fn try_elementwise<'py, const N: usize>(
+        &self,
+        objects: [&Bound<'py, PyAny>; N],
+        out: Option<&Bound<'py, NdArray>>,
+    ) -> Option<PyResult<Bound<'py, PyAny>>> {
+        let function = self.operator.elementwise().filter(|_| self.required == N)?;
+        // They only borrow, so there is nothing to drop.
+        let mut operands = ManuallyDrop::new([const { Operand::Scalar(Scalar::Bool(false)) }; N]);
+        for (operand, object) in operands.iter_mut().zip(objects) {
+            *operand = value::plain_operand(object)?;
+        }
+        Some(function(&*operands, out.map(|out| &out.get().array)).or_raise().and_then(|result| {
+            match out {
+                Some(out) => Ok(out.clone()),
+                None => Bound::new(objects[0].py(), NdArray::from(result)),
+            }
+            .map(Bound::into_any)
+        }))
+    }
+
     /// Calls the operator as Python calls a function.
     #[inline]
     pub fn call<'py>(
@@ -116,7 +147,6 @@ impl Binding {
 
     /// As [`Self::call`], for a function or a method of some style. That alone decides whether the
     /// dialect applies, while the arguments have a say in the class of the result.
-    #[inline]
     pub fn call_as<'py>(
         &self,
         voice: Style,
@@ -124,6 +154,14 @@ impl Binding {
         positional: &[Borrowed<'_, 'py, PyAny>],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        let direct = match (voice, positional, keywords) {
+            (Style::Plain, [x], None) => self.try_elementwise([x], None),
+            (Style::Plain, [x1, x2], None) => self.try_elementwise([x1, x2], None),
+            _ => None,
+        };
+        if let Some(result) = direct {
+            return result;
+        }
         match mxnet::is_installed() {
             true => self.call_among_styles(voice, py, positional, keywords),
             false => self.call_with(None, py, positional, keywords),

@@ -28,8 +28,22 @@ enum Form {
 }
 
 /// Gives `NotImplemented` for an operand that is no kind of number, so that its own method is tried.
-#[inline]
 fn binary<'py>(
+    binding: &Binding,
+    array: &Bound<'py, NdArray>,
+    other: &Object<'py>,
+    form: Form,
+) -> PyResult<Object<'py>> {
+    let own = array.as_any();
+    let operands = if form == Form::Reflected { [other, own] } else { [own, other] };
+    let out = (form == Form::InPlace && array.get().is_place()).then_some(array);
+    binding
+        .try_elementwise(operands, out)
+        .unwrap_or_else(|| any_binary(binding, array, other, form))
+}
+
+#[inline(never)]
+fn any_binary<'py>(
     binding: &Binding,
     array: &Bound<'py, NdArray>,
     other: &Object<'py>,
@@ -84,13 +98,19 @@ fn binary_in<'py>(
         return Ok(py.NotImplemented().into_bound(py));
     }
     array.get().put_in(&mut slots[position]);
-    // A scalar is a value and not a place: `+=` rebinds the name, as it does for a number.
-    // MXNet has no such scalars.
-    if form == Form::InPlace && (!own.is_scalar() || array.get().style != Style::Plain) {
+    if form == Form::InPlace && array.get().is_place() {
         array.get().put_in(&mut slots[2]);
     }
     let result = binding.invoke(dialect, py, &mut slots, &[array.as_borrowed()])?;
     if own.is_weak() { traced::keep_weak(result, &[other]) } else { Ok(result) }
+}
+
+impl NdArray {
+    /// A scalar is a value and not a place: `+=` rebinds the name, as it does for a number. MXNet
+    /// has no such scalars.
+    fn is_place(&self) -> bool {
+        !self.array.is_scalar() || self.style != Style::Plain
+    }
 }
 
 /// Python adds and subtracts its own booleans as integers.

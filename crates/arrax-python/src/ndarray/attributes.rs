@@ -2,6 +2,7 @@
 
 use arrax::jit::trace;
 use pyo3::{
+    IntoPyObjectExt,
     prelude::*,
     types::{PyDict, PyTuple},
 };
@@ -54,7 +55,10 @@ impl NdArray {
     /// The number of elements.
     #[getter]
     fn size<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        operator!(internal::size).call_on([slf.as_any()])
+        match trace::is_active() {
+            true => operator!(internal::size).call_on([slf.as_any()]),
+            false => slf.get().array.size().into_bound_py_any(slf.py()),
+        }
     }
 
     /// The type of the elements.

@@ -2,11 +2,15 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use arrax::{Data, Index, Slice, jit::trace, table::FromValue};
+use arrax::{
+    Array, Data, Index,
+    jit::trace,
+    table::{BasicIndex, FromValue},
+};
 use pyo3::{
     exceptions::{PyIndexError, PyTypeError, PyValueError},
     prelude::*,
-    types::{PyInt, PySlice, PyTuple},
+    types::{PySlice, PyTuple},
 };
 use smallvec::SmallVec;
 
@@ -18,21 +22,30 @@ use crate::{
     value,
 };
 
-/// Fills in the slices of a key that has some and nothing else, and counts them.
+/// A key that has only integers, slices and `None`, applied to an array.
 #[inline(always)]
-fn read_slices(key: &Bound<'_, PyAny>, slices: &mut [Slice; 4]) -> PyResult<Option<usize>> {
-    if let Ok(slice) = key.cast_exact::<PySlice>() {
-        slices[0] = value::from_slice(slice)?;
-        return Ok(Some(1));
+fn read_basic<'a>(array: &'a Array, key: &Bound<'_, PyAny>) -> Option<BasicIndex<'a>> {
+    let mut index = BasicIndex::new(array);
+    match key.cast_exact::<PyTuple>() {
+        Ok(tuple) => {
+            for item in tuple.iter_borrowed() {
+                apply(&mut index, &item)?;
+            }
+        }
+        Err(_) => apply(&mut index, key)?,
     }
-    let Ok(tuple) = key.cast_exact::<PyTuple>() else { return Ok(None) };
-    let items = tuple.iter_borrowed();
-    let count = items.len();
-    for (slot, item) in slices.iter_mut().zip(items) {
-        let Ok(slice) = item.cast_exact::<PySlice>() else { return Ok(None) };
-        *slot = value::from_slice(&slice)?;
+    Some(index)
+}
+
+#[inline(always)]
+fn apply(index: &mut BasicIndex<'_>, item: &Bound<'_, PyAny>) -> Option<()> {
+    if let Ok(slice) = item.cast_exact::<PySlice>() {
+        index.slice(value::from_slice(slice).ok()?)
+    } else if item.is_none() {
+        index.new_axis()
+    } else {
+        index.at(value::small_integer(item)?.try_into().ok()?)
     }
-    Ok((1..=slices.len()).contains(&count).then_some(count))
 }
 
 #[inline]
@@ -49,9 +62,7 @@ fn read_item(item: &Bound<'_, PyAny>) -> PyResult<Index> {
     if let Ok(slice) = item.cast_exact::<PySlice>() {
         return value::from_slice(slice).map(Index::Slice);
     }
-    if item.is_exact_instance_of::<PyInt>()
-        && let Ok(position) = item.extract()
-    {
+    if let Some(position) = value::small_integer(item).and_then(|int| int.try_into().ok()) {
         return Ok(Index::At(position));
     }
     match value::try_from_object(item)? {
@@ -75,17 +86,13 @@ impl NdArray {
         if trace::is_active() {
             return operator!(internal::getitem).call_on([slf.as_any(), key]);
         }
-        let (array, mut slices) = (&slf.get().array, [Slice::ALL; 4]);
-        let picked = match read_slices(key, &mut slices)? {
-            Some(count) => {
-                array.sliced(&slices[..count]).map_err(|error| error.in_operator("getitem"))
-            }
-            None => {
-                let mut index = SmallVec::new();
-                read_key(key, &mut index)?;
-                array.get(&index)
-            }
-        };
+        let array = &slf.get().array;
+        if let Some(picked) = read_basic(array, key).and_then(BasicIndex::get) {
+            return Self::wrap(slf.py(), picked, &[slf.as_borrowed()]).map(Bound::into_any);
+        }
+        let mut index = SmallVec::new();
+        read_key(key, &mut index)?;
+        let picked = array.get(&index);
         Self::wrap(slf.py(), picked.or_raise()?, &[slf.as_borrowed()]).map(Bound::into_any)
     }
 
@@ -100,6 +107,11 @@ impl NdArray {
         }
         if trace::is_active() {
             return operator!(internal::setitem).call_on([slf.as_any(), key, values]).map(drop);
+        }
+        if let Some(value) = value::plain_operand(values)
+            && read_basic(&slf.get().array, key).and_then(|index| index.set(&value)).is_some()
+        {
+            return Ok(());
         }
         let mut index = SmallVec::new();
         read_key(key, &mut index)?;

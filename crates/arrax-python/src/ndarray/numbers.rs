@@ -2,6 +2,7 @@
 
 use arrax::{DType, Device, Scalar, jit::trace};
 use pyo3::{
+    PyTypeInfo,
     exceptions::{PyTypeError, PyValueError},
     ffi, intern,
     prelude::*,
@@ -29,6 +30,13 @@ fn number<'py>(array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
         )));
     }
     element(array)
+}
+
+fn number_as<'py, T: PyTypeInfo>(array: &Bound<'py, NdArray>) -> PyResult<Object<'py>> {
+    match number(array)? {
+        number if number.is_exact_instance_of::<T>() => Ok(number),
+        number => array.py().get_type::<T>().call1((number,)),
+    }
 }
 
 #[pymethods]
@@ -80,15 +88,15 @@ impl NdArray {
     }
 
     fn __int__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        slf.py().get_type::<PyInt>().call1((number(slf)?,))
+        number_as::<PyInt>(slf)
     }
 
     fn __float__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        slf.py().get_type::<PyFloat>().call1((number(slf)?,))
+        number_as::<PyFloat>(slf)
     }
 
     fn __complex__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        slf.py().get_type::<PyComplex>().call1((number(slf)?,))
+        number_as::<PyComplex>(slf)
     }
 
     fn __index__<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {

@@ -102,20 +102,10 @@ impl Array {
             "only an array of one element converts to a number, not one of shape {}",
             Tuple(self.shape())
         );
+        if self.is_ordinary() {
+            return Ok(Scalar::from_bytes(&self.load(self.layout().offset()), self.dtype()));
+        }
         self.read_contiguous(|bytes| Ok(Scalar::from_bytes(bytes, self.dtype())))
-    }
-
-    /// A scalar with a copy of the element at a position of a host array. It needs no kernel.
-    pub(crate) fn element_at(&self, position: usize) -> Result<Self> {
-        let (element, size) =
-            (Self::for_values(Meta::new(&[], self.dtype(), self.device())?)?, self.dtype().size());
-        let (source, target) = (self.storage().data()?, element.storage().data()?);
-        assert!(self.device().is_host() && self.layout().span().contains(&position));
-        // SAFETY: the position is within the storage, which is locked, and the target is new.
-        dispatch::with_locks(&[self], &[], || unsafe {
-            target.copy_from_nonoverlapping(source.add(position * size), size)
-        });
-        Ok(element.into_scalar())
     }
 
     /// `read` runs under the storage's lock, so it must not use arrays.

@@ -1,5 +1,5 @@
 use arrax_base::{
-    Layout,
+    Layout, Shape, Strides,
     layout::{byte_count, list_of},
 };
 
@@ -17,11 +17,13 @@ impl Meta {
     /// A row-major array, if its size is within the limits.
     #[inline(always)]
     pub fn new(shape: &[usize], dtype: DType, device: Device) -> Result<Self> {
-        Self::ordered(shape, 0..shape.len(), dtype, device)
+        match small_row_major(shape) {
+            Some(layout) => Ok(Self { layout, dtype, device }),
+            None => Self::ordered(shape, 0..shape.len(), dtype, device),
+        }
     }
 
     /// An array whose axes lie in `order`, the slowest first.
-    #[inline(always)]
     pub fn ordered(
         shape: &[usize],
         order: impl DoubleEndedIterator<Item = usize>,
@@ -69,4 +71,20 @@ impl Meta {
     pub(super) fn bytes(&self) -> usize {
         self.layout.span().end.saturating_mul(self.dtype.size())
     }
+}
+
+/// The layout of a shape that is plainly within the limits, in one pass and with no call.
+#[inline(always)]
+fn small_row_major(shape: &[usize]) -> Option<Layout> {
+    let (mut extents, mut strides, mut size) = ([0; 4], [0; 4], 1_u32);
+    for axis in (0..extents.get(..shape.len())?.len()).rev() {
+        (extents[axis], strides[axis]) = (shape[axis], size as isize);
+        size = size.checked_mul(shape[axis].max(1).try_into().ok()?)?;
+    }
+    let rank = shape.len();
+    Some(Layout::new(
+        Shape::from_buf_and_len(extents, rank),
+        Strides::from_buf_and_len(strides, rank),
+        0,
+    ))
 }

@@ -1,6 +1,7 @@
 //! The array: a layout and a dtype over shared storage.
 
 mod arithmetic;
+mod element;
 mod host;
 mod interop;
 mod meta;
@@ -19,9 +20,7 @@ use arrax_base::{Layout, layout::Footprint};
 use self::storage::{Origin, Storage};
 pub(crate) use self::{host::reserve, meta::Meta};
 pub use self::{interop::Loan, nested::Nested};
-use crate::{
-    DType, Device, Result, Slice, autodiff::Cell, ensure, error, jit::recorder, sparse::Parts,
-};
+use crate::{DType, Device, Result, autodiff::Cell, ensure, error, jit::recorder, sparse::Parts};
 
 /// An n-dimensional array with NumPy's meaning.
 ///
@@ -190,8 +189,19 @@ impl Array {
 
     #[inline(always)]
     fn owning(storage: Arc<Storage>, layout: Layout, dtype: DType, is_writable: bool) -> Self {
-        let cell = Cell::default();
-        Self(Arc::new(Inner {
+        Self::from_parts(storage, None, Cell::default(), layout, dtype, is_writable)
+    }
+
+    #[inline(always)]
+    fn from_parts(
+        storage: Arc<Storage>,
+        base: Option<Self>,
+        cell: Cell,
+        layout: Layout,
+        dtype: DType,
+        is_writable: bool,
+    ) -> Self {
+        Self(shared(|| Inner {
             layout,
             dtype,
             is_writable,
@@ -199,7 +209,7 @@ impl Array {
             is_scalar: false,
             is_weak: false,
             storage,
-            base: None,
+            base,
             cell,
         }))
     }
@@ -220,19 +230,6 @@ impl Array {
         self.view_as(layout, self.dtype(), self.is_writable())
     }
 
-    /// A view with a slice of each of the first axes: the commonest index, by the shortest way.
-    pub fn sliced(&self, slices: &[Slice]) -> Result<Self> {
-        let (count, rank) = (slices.len(), self.ndim());
-        ensure!(count <= rank, Index, "too many indices: {count} for an array of dimension {rank}");
-        let mut view = self.view(self.layout().clone());
-        let layout = &mut Arc::get_mut(&mut view.0).expect("the view is new").layout;
-        for (axis, slice) in slices.iter().enumerate() {
-            let (start, count) = slice.resolve(layout.shape()[axis])?;
-            layout.narrow_in_place(axis, start, count, slice.step);
-        }
-        Ok(view)
-    }
-
     /// A view that may name an element twice, and is then read-only.
     pub(crate) fn repeating_view(&self, layout: Layout) -> Self {
         let is_writable = self.is_writable() && !layout.may_repeat_elements();
@@ -244,17 +241,7 @@ impl Array {
     pub(crate) fn view_as(&self, layout: Layout, dtype: DType, is_writable: bool) -> Self {
         let (storage, owner) = (self.0.storage.clone(), self.owner());
         let (base, cell) = (Some(owner.clone()), Cell::for_view_of(&owner.0.cell));
-        Self(Arc::new(Inner {
-            layout,
-            dtype,
-            is_writable,
-            is_frozen: false.into(),
-            is_scalar: false,
-            is_weak: false,
-            storage,
-            base,
-            cell,
-        }))
+        Self::from_parts(storage, base, cell, layout, dtype, is_writable)
     }
 
     /// Another layout of all the same elements, which costs no view if nobody else has the array.
@@ -373,6 +360,17 @@ impl Array {
              a copy, or call asarray on it outside the function"
         );
         Err(error!(Value, "the destination is read-only"))
+    }
+}
+
+/// As `Arc::new`, but allocating first lets the value be built in place, not copied from the stack.
+#[inline(always)]
+fn shared<T>(value: impl FnOnce() -> T) -> Arc<T> {
+    let place = Arc::<T>::new_uninit();
+    // SAFETY: nothing else can reach the place, which is written before it is taken as a `T`.
+    unsafe {
+        Arc::as_ptr(&place).cast_mut().cast::<T>().write(value());
+        place.assume_init()
     }
 }
 

@@ -77,11 +77,12 @@ impl Array {
 impl Watchers {
     #[inline]
     fn settle(&self, target: &Array, spares_others: bool) -> Result<()> {
-        if self.is_watched.load(SeqCst) {
-            self.settle_listed(target, spares_others)
-        } else {
-            Ok(())
-        }
+        if self.is_watched() { self.settle_listed(target, spares_others) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn is_watched(&self) -> bool {
+        self.is_watched.load(SeqCst)
     }
 
     pub fn start_loan(&self) {

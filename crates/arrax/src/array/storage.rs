@@ -1,19 +1,24 @@
 //! The memory that an array and its views share.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
+use std::{
+    cell::UnsafeCell,
+    mem::MaybeUninit,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use arrax_cpu::Allocation;
 use parking_lot::{Mutex, RwLock};
 
-use super::snapshot::Watchers;
+use super::{shared, snapshot::Watchers};
 use crate::{
     Device, Error, Result,
     autodiff::{freshness::Freshness, level},
     error,
     jit::recorder,
+    profile::Charge,
     sparse::Parts,
 };
 
@@ -48,9 +53,19 @@ pub(crate) struct Storage {
     pub lock: RwLock<()>,
     pub watchers: Watchers,
     pub freshness: Freshness,
+    _charge: Option<Box<Charge>>,
+    inline: Inline,
 }
 
+/// Room for a few elements within the storage, which spares them an allocation.
+#[repr(align(16))]
+struct Inline(UnsafeCell<MaybeUninit<[u8; 64]>>);
+
+// SAFETY: accesses are ordered by the storage's lock.
+unsafe impl Sync for Inline {}
+
 enum Memory {
+    Inline,
     Host {
         _allocation: Allocation,
     },
@@ -79,7 +94,7 @@ pub(crate) enum Origin {
     Foreign,
 }
 
-/// The first byte of a storage's memory, or null.
+/// The first byte of a storage's memory, or null if there is none or it is inline.
 #[derive(Clone, Copy)]
 struct Pointer(*mut u8);
 
@@ -100,6 +115,14 @@ impl Storage {
         {
             return Ok(storage);
         }
+        if bytes <= size_of::<Inline>() {
+            let storage = Self::new(Memory::Inline, std::ptr::null_mut(), bytes, device, origin);
+            if origin == Origin::Zeros {
+                // SAFETY: the storage is new, so nothing else sees it.
+                unsafe { storage.inline.0.get().write(MaybeUninit::zeroed()) };
+            }
+            return Ok(storage);
+        }
         let allocation = if origin == Origin::Zeros {
             Allocation::zeroed(bytes)?
         } else {
@@ -107,6 +130,15 @@ impl Storage {
         };
         let pointer = allocation.as_ptr();
         Ok(Self::new(Memory::Host { _allocation: allocation }, pointer, bytes, device, origin))
+    }
+
+    /// New host memory with one element, which is the first `size` of some bytes.
+    #[inline(always)]
+    pub fn holding(element: [u8; 16], size: usize, device: Device) -> Arc<Self> {
+        let storage = Self::new(Memory::Inline, std::ptr::null_mut(), size, device, Origin::Values);
+        // SAFETY: the storage is new, so nothing else sees it, and it has room for more.
+        unsafe { storage.inline.0.get().cast::<[u8; 16]>().write(element) };
+        storage
     }
 
     /// New memory from NVIDIA's driver, unless ordinary memory serves the device.
@@ -163,7 +195,9 @@ impl Storage {
         device: Device,
         origin: Origin,
     ) -> Arc<Self> {
-        Arc::new(Self {
+        let is_own = matches!(memory, Memory::Inline | Memory::Host { .. } | Memory::Cuda { .. });
+        let charge = if is_own { Charge::of(bytes) } else { None };
+        shared(|| Self {
             pointer: Pointer(pointer),
             memory,
             bytes,
@@ -177,6 +211,8 @@ impl Storage {
             lock: RwLock::new(()),
             watchers: Watchers::default(),
             freshness: Freshness::default(),
+            _charge: charge,
+            inline: Inline(UnsafeCell::new(MaybeUninit::uninit())),
         })
     }
 
@@ -229,17 +265,26 @@ impl Storage {
     /// The first byte, or an error that says why there are no values to read.
     #[inline]
     pub fn data(&self) -> Result<*mut u8> {
-        if self.has_data() { Ok(self.pointer.0) } else { Err(self.absence()) }
+        if self.has_data() { Ok(self.pointer()) } else { Err(self.absence()) }
     }
 
     #[inline]
     pub fn has_data(&self) -> bool {
         let is_there = match self.memory {
-            Memory::Host { .. } | Memory::Foreign { .. } => true,
+            Memory::Inline | Memory::Host { .. } | Memory::Foreign { .. } => true,
             Memory::Cuda { .. } => !arrax_cuda::is_forked(),
             _ => false,
         };
         is_there && !self.is_superseded.load(Relaxed)
+    }
+
+    /// Whether it has data that the CPU can reach.
+    #[inline(always)]
+    pub fn is_on_host(&self) -> bool {
+        match self.memory {
+            Memory::Inline | Memory::Host { .. } => !self.is_superseded.load(Relaxed),
+            _ => self.device.is_host() && self.has_data(),
+        }
     }
 
     /// Whether it has data, or will have when a plan runs.
@@ -249,9 +294,9 @@ impl Storage {
     }
 
     /// The first byte, or null if there is no memory.
-    #[inline]
+    #[inline(always)]
     pub fn pointer(&self) -> *mut u8 {
-        self.pointer.0
+        if let Memory::Inline = self.memory { self.inline.0.get().cast() } else { self.pointer.0 }
     }
 
     pub fn supersede(&self) {

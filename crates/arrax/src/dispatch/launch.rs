@@ -9,11 +9,14 @@ use smallvec::SmallVec;
 use super::{fork, gpu, observe};
 use crate::{
     Array, Device, Result,
-    array::{Meta, storage::Storage},
+    array::{
+        Meta,
+        storage::{Origin, Storage},
+    },
     autodiff::gate,
     ensure,
     jit::recorder,
-    sparse,
+    profile, sparse,
     transform::{checkpoint, nan},
 };
 
@@ -43,7 +46,7 @@ pub(crate) fn blocking<R: Send>(mut work: impl FnMut() -> R + Send) -> R {
 }
 
 /// Runs a kernel into new arrays that nothing else can see yet.
-#[inline]
+#[inline(always)]
 pub(crate) fn launch(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> Result<()> {
     run(kernel, inputs, outputs, false)
 }
@@ -52,15 +55,17 @@ pub(crate) fn launch(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -
 pub(crate) fn launch_into(kernel: Kernel<'_>, inputs: &[&Array], target: &Array) -> Result<()> {
     target.check_writable()?;
     gate::check_write(target)?;
-    let written = target.footprint();
     let is_clobbered = |input: &Array| {
-        let read = input.footprint();
+        let is_foreign = |array: &Array| array.storage().origin() == Origin::Foreign;
+        let is_same = std::ptr::eq(input.storage(), target.storage());
+        if !is_same && !is_foreign(input) && !is_foreign(target) {
+            return false;
+        }
+        let (read, written) = (input.footprint(), target.footprint());
         let is_in_place = || matches!(kernel, Kernel::Map(_)) && read.coincides(&written);
         // Traced memory has no address, and overlaps only itself.
         let has_address = input.storage().has_data() && target.storage().has_data();
-        (has_address || std::ptr::eq(input.storage(), target.storage()))
-            && read.may_overlap(&written)
-            && !is_in_place()
+        (has_address || is_same) && !is_in_place() && read.may_overlap(&written)
     };
     if let Some(position) = inputs.iter().position(|input| is_clobbered(input)) {
         let copy = duplicate(inputs[position])?;
@@ -94,7 +99,21 @@ pub(crate) fn duplicate(array: &Array) -> Result<Array> {
     Ok(copy.into_layout(layout))
 }
 
+#[inline(always)]
 fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool) -> Result<()> {
+    let is_plain = !observe::any()
+        && !matches!(kernel, Kernel::Transfer)
+        && inputs.iter().all(|input| input.storage().is_on_host())
+        && outputs.iter().all(|output| output.storage().is_on_host());
+    if is_plain {
+        run_on_host(kernel, inputs, outputs, is_shared)
+    } else {
+        route(kernel, inputs, outputs, is_shared)
+    }
+}
+
+#[inline(never)]
+fn route(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool) -> Result<()> {
     if sparse::any(inputs) {
         return sparse::with_dense(inputs, &|inputs| run(kernel, inputs, outputs, is_shared));
     }
@@ -116,7 +135,8 @@ fn run(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array], is_shared: bool
     if recorder::note(kernel, inputs, outputs)? {
         return Ok(());
     }
-    nan::watch(kernel, inputs, outputs, || execute(kernel, inputs, outputs, is_shared))
+    nan::watch(kernel, inputs, outputs, || execute(kernel, inputs, outputs, is_shared))?;
+    if profile::is_active() { device.wait() } else { Ok(()) }
 }
 
 pub(super) fn execute(
@@ -130,18 +150,30 @@ pub(super) fn execute(
     } else if let Some(gpu) = outputs[0].device().gpu()? {
         return gpu::run(gpu, kernel, inputs, outputs, is_shared);
     }
-    let all = || inputs.iter().copied().chain(outputs);
-    all().try_for_each(|array| array.storage().data().map(drop))?;
-    let work = all().map(Array::size).fold(kernel_work(kernel, inputs, outputs), usize::max);
-    let (few, many);
+    inputs.iter().copied().chain(outputs).try_for_each(|array| array.storage().data().map(drop))?;
+    run_on_host(kernel, inputs, outputs, is_shared)
+}
+
+/// Every array must have its data on the host.
+fn run_on_host(
+    kernel: Kernel<'_>,
+    inputs: &[&Array],
+    outputs: &[Array],
+    is_shared: bool,
+) -> Result<()> {
     let operands: &[Operand<'_>] = match (inputs, outputs) {
-        ([] | [_] | [_, _], [output]) => {
-            few = [0, 1, 2].map(|at| inputs.get(at).copied().unwrap_or(output).operand());
-            &few[..=inputs.len()]
-        }
+        ([], [output]) => &[output.operand()],
+        ([a], [output]) => &[a.operand(), output.operand()],
+        ([a, b], [output]) => &[a.operand(), b.operand(), output.operand()],
         _ => {
-            many = all().map(Array::operand).collect::<SmallVec<[_; 8]>>();
-            &many
+            &inputs.iter().copied().chain(outputs).map(Array::operand).collect::<SmallVec<[_; 8]>>()
+        }
+    };
+    let work = match kernel {
+        Kernel::Map(_) => outputs[0].size(),
+        _ => {
+            let sizes = operands.iter().map(|operand| operand.layout.size());
+            sizes.fold(kernel_work(kernel, inputs, outputs), usize::max)
         }
     };
     let (read, written) = operands.split_at(inputs.len());
@@ -157,7 +189,7 @@ pub(super) fn execute(
 }
 
 impl Array {
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&self) -> Operand<'_> {
         Operand { data: self.storage().pointer(), dtype: self.dtype(), layout: self.layout() }
     }
@@ -181,15 +213,30 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
 
 /// Runs `work` with the storages locked. Threads cannot deadlock: one that has to wait for a lock
 /// takes them all in order of address, each once.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnce() -> R) -> R {
     let _running = fork::Running::enter();
-    if written.is_empty() && read.len() <= 2 {
-        let guards = [0, 1].map(|at| read.get(at).map(|array| array.storage().lock.try_read()));
-        if guards.iter().flatten().all(Option::is_some) {
+    if written.len() <= 1 && read.len() <= 3 {
+        let target = written.first().map(Array::storage);
+        let try_read = |at: usize| match read.get(at).map(|array| array.storage()) {
+            Some(own) if !target.is_some_and(|target| std::ptr::eq(own, target)) => {
+                own.lock.try_read().map(Some)
+            }
+            _ => Some(None),
+        };
+        if let Some(_writer) = target.map_or(Some(None), |own| own.lock.try_write().map(Some))
+            && let Some(_first) = try_read(0)
+            && let Some(_second) = try_read(1)
+            && let Some(_third) = try_read(2)
+        {
             return work();
         }
     }
+    with_ordered_locks(read, written, work)
+}
+
+#[inline(never)]
+fn with_ordered_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnce() -> R) -> R {
     let mut wanted = SmallVec::<[(&Storage, bool); 4]>::new();
     written.iter().for_each(|array| wanted.push((array.storage(), true)));
     read.iter().for_each(|array| wanted.push((array.storage(), false)));

@@ -97,11 +97,37 @@ fn describe(kernel: &StoredKernel, inputs: &[String]) -> String {
                 format!("{name}({} over {})", formula(reduce.terms, inputs), Tuple(reduce.shape));
             reduce.finish.map_or(total.clone(), |finish| formula(finish, &[total]))
         }
-        other => {
-            let name: String =
-                lowercase(other).chars().take_while(char::is_ascii_alphabetic).collect();
-            format!("{name}({})", inputs.join(", "))
-        }
+        other => format!("{}({})", kernel_name(other), inputs.join(", ")),
+    }
+}
+
+/// What kind of kernel this is, in a word.
+pub(crate) fn kernel_name(kernel: Kernel<'_>) -> &'static str {
+    match kernel {
+        Kernel::Map(_) => "elementwise",
+        Kernel::Reduce(_) => "reduction",
+        Kernel::Pipeline(_) => "rows",
+        Kernel::Sequence(_) => "graph",
+        Kernel::Transfer => "transfer",
+        Kernel::Scan { .. } => "scan",
+        Kernel::Gather(_) => "gather",
+        Kernel::Scatter { .. } => "scatter",
+        Kernel::Compress => "compress",
+        Kernel::Nonzero => "nonzero",
+        Kernel::Matmul => "matmul",
+        Kernel::Sparse(_) => "sparse",
+        Kernel::Linalg(_) => "linalg",
+        Kernel::Softmax { .. } => "softmax",
+        Kernel::Fourier(_) => "fourier",
+        Kernel::Correlate { .. } => "correlate",
+        Kernel::Convolution(_) => "convolution",
+        Kernel::Pooling(_) => "pooling",
+        Kernel::Detection(_) => "detection",
+        Kernel::Resample(_) => "resample",
+        Kernel::Random(..) => "random",
+        Kernel::Sort(_) => "sort",
+        Kernel::Partition { .. } => "partition",
+        Kernel::SearchSorted { .. } => "searchsorted",
     }
 }
 

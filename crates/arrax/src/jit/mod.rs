@@ -18,7 +18,7 @@ mod step;
 pub mod trace;
 
 use self::cache::{Compiled, Found, Plans};
-pub(crate) use self::{fuse::fuse, program::mismatch};
+pub(crate) use self::{explain::kernel_name, fuse::fuse, program::mismatch};
 pub use self::{
     listing::{Call, Listing},
     plan::Plan,

@@ -18,6 +18,7 @@ use crate::{
     Array, DType, Result,
     array::{Meta, storage::Epoch},
     dispatch, ensure, error,
+    transform::context::Operating,
 };
 
 /// The kernels that a function comes down to, for arguments of given layouts.
@@ -164,6 +165,7 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn take(&mut self, position: usize, step: &Step) -> Result<()> {
+        let _timed = step.kernel().and_then(|kernel| Operating::step(kernel.as_kernel()));
         self.reuse_dying_input(position, step);
         let mut view = |access: &Access| Ok(self.bind(access.buffer)?.view(access));
         let arrays: SmallVec<[Array; 8]> = step.accesses().map(&mut view).collect::<Result<_>>()?;

@@ -1,13 +1,17 @@
 //! Copies, casts and assignment.
 
-use arrax_base::{Tuple, layout::check_rank};
+use arrax_base::{
+    Tuple,
+    kernel::{Expr, Kernel},
+    layout::check_rank,
+};
 
 use super::{check_cast, elementwise::Formula, transfer::Transfer};
 use crate::{
     Array, Casting, DType, Data, Device, Operand, Order, Result, Scalar,
     array::Meta,
     bail,
-    dispatch::{Primitive, Write},
+    dispatch::{Primitive, Write, compute},
     ensure, op,
     sparse::Parts,
 };
@@ -169,8 +173,11 @@ impl Array {
             return Transfer(device).apply(&[&arranged(self.clone())?]).and_then(arranged);
         }
         let axes = order.axes(self.ndim(), &[self]);
-        let converted =
-            Self::uninit(Meta::ordered(self.shape(), axes.into_iter(), dtype, device)?)?;
+        let meta = Meta::ordered(self.shape(), axes.into_iter(), dtype, device)?;
+        if self.is_ordinary() && device.is_host() {
+            return compute(Kernel::Map(&Expr::conversion(self.dtype(), dtype)), &[self], meta);
+        }
+        let converted = Self::uninit(meta)?;
         match (self.device(), device) {
             (Device::Meta, Device::Meta) => Write::Assign.apply(&converted, &[self])?,
             (_, Device::Meta) => {}

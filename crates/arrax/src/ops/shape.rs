@@ -1,8 +1,8 @@
 //! Views that rearrange axes. Their gradients need no rules: a layout says where each element went.
 
 use arrax_base::{
-    Layout, Shape, Strides, Tuple,
-    layout::{AxisList, byte_count, check_rank},
+    Layout, Shape, Tuple,
+    layout::{AxisList, byte_count, check_rank, list_of},
 };
 
 use crate::{Array, Axes, Ints, Order, Result, bail, ensure, op};
@@ -71,6 +71,9 @@ fn infer_shape(wanted: &Ints, a: &Array) -> Result<Shape> {
 /// The elements along one contiguous axis, in `order`. It is a view where that is possible.
 #[op(method)]
 pub fn ravel(a: &Array, #[option(Order::C)] order: Order) -> Result<Array> {
+    if order == Order::C && a.layout().is_contiguous() {
+        return Ok(a.view(Layout::new(list_of(&[a.size()]), list_of(&[1]), a.layout().offset())));
+    }
     let ordered = a.permute(order.axes(a.ndim(), &[a]));
     if ordered.layout().is_contiguous() { ordered.reshape(-1) } else { a.flatten(order) }
 }
@@ -185,8 +188,7 @@ pub fn imag(val: &Array) -> Result<Array> {
 impl Array {
     /// A view with the axes reversed.
     pub fn t(&self) -> Self {
-        let (mut shape, mut strides) =
-            (Shape::from_slice(self.shape()), Strides::from_slice(self.layout().strides()));
+        let (mut shape, mut strides) = (list_of(self.shape()), list_of(self.layout().strides()));
         shape.reverse();
         strides.reverse();
         self.view(Layout::new(shape, strides, self.layout().offset()))

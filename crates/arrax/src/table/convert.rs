@@ -1,5 +1,7 @@
 //! Conversions between [`Value`]s and the types in operators' signatures.
 
+use arrax_base::layout::list_of;
+
 use super::Value;
 use crate::{
     Array, Arrays, Axes, Axis, Bound, Casting, DType, Data, Destination, Device, Error, Ints,
@@ -109,11 +111,17 @@ from_values! {
         other => integer(other).map(Self),
     };
     Ints: "int | Sequence[int]" = |value| match value {
-        Value::List(items) | Value::Tuple(items) => items.iter_mut().map(integer).collect::<Result<_>>().map(Self),
+        Value::List(items) | Value::Tuple(items) => {
+            let mut ints = Self::default();
+            for item in items {
+                ints.0.push(integer(item)?);
+            }
+            Ok(ints)
+        }
         Value::Array(array) if array.ndim() == 1 && array.dtype().is_integer() => {
             Ok(Self(array.to_indices()?.to_vec::<i64>()?.into_iter().map(|item| item as isize).collect()))
         }
-        other => integer::<isize>(other).map(Self::from),
+        other => Ok(Self(list_of(&[integer(other)?]))),
     };
     Axes: "int | Sequence[int] | None" = |value| FromValue::from_value(value).map(Self);
     Axis: "int | None" = |value| FromValue::from_value(value).map(Self);
@@ -139,7 +147,15 @@ from_values! {
     ]);
 }
 
+#[inline]
 fn integer<T: TryFrom<i128>>(value: &mut Value) -> Result<T> {
+    match value {
+        Value::Scalar(Scalar::Int(wide)) if let Ok(fitting) = T::try_from(*wide) => Ok(fitting),
+        other => other_integer(other),
+    }
+}
+
+fn other_integer<T: TryFrom<i128>>(value: &mut Value) -> Result<T> {
     let is_integer = |scalar: &Scalar| !scalar.dtype().is_inexact();
     let scalar = match value {
         Value::Array(array) if array.ndim() == 0 => Some(array.to_scalar()?),

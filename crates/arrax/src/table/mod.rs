@@ -23,7 +23,11 @@ pub use self::{
     function::Function,
     value::{Fields, Register, Value},
 };
-use crate::{Error, Result, device, error, jit::trace, transform::context::Operating};
+pub use crate::ops::index::BasicIndex;
+use crate::{
+    Array, Error, Operand, Result, device, dispatch::observe, error, jit::trace,
+    transform::context::Operating,
+};
 
 /// An operator, as a dynamic front sees it.
 pub struct Operator {
@@ -42,7 +46,11 @@ pub struct Operator {
     pub(crate) module: &'static str,
     pub(crate) doc: &'static str,
     pub(crate) invoke: fn(&mut [Option<Value>]) -> Result<Value>,
+    pub(crate) elementwise: Option<Elementwise>,
 }
+
+/// An elementwise function of some operands, and of `out`, with its other options left alone.
+pub type Elementwise = fn(&[Operand<'_>], Option<&Array>) -> Result<Array>;
 
 /// A parameter of an [`Operator`].
 pub struct Parameter {
@@ -101,6 +109,13 @@ impl Operator {
         } else {
             self.call_directly(arguments)
         }
+    }
+
+    /// What stands for [`Self::call`] on this thread just now, with no [`Value`]s to make, if the
+    /// operator is elementwise. None of the arrays that it is given may be weak.
+    #[inline]
+    pub fn elementwise(&self) -> Option<Elementwise> {
+        self.elementwise.filter(|_| !observe::any() && !device::are_several())
     }
 
     /// Calls the operator with no tracer looking on.

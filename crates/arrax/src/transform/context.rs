@@ -5,11 +5,15 @@ use std::{
     mem::ManuallyDrop,
 };
 
+use arrax_base::kernel::Kernel;
+
 use super::nan::DetectNan;
 use crate::{
     DeviceScope,
     autodiff::tape::{Recording, Training},
     dispatch::observe,
+    jit::kernel_name,
+    profile::{self, Span, Task},
 };
 
 /// The switches that one block has thrown.
@@ -27,28 +31,54 @@ pub(crate) fn operator() -> Option<&'static str> {
     OPERATOR.get()
 }
 
-/// Names the running operator until it is dropped.
-pub(crate) struct Operating(Option<Option<&'static str>>);
+/// Names the running operator, and counts its time in any profile, until it is dropped.
+pub(crate) struct Operating {
+    earlier: Option<&'static str>,
+    _span: Option<Span>,
+}
 
 impl Operating {
     /// An operator that another one calls goes by that one's name.
+    #[inline(always)]
+    pub fn enter(name: &'static str) -> Option<Self> {
+        if observe::any() { Self::unless_inside(name, Task::Operator) } else { None }
+    }
+
+    /// A step of a plan, unless that is part of an operator.
     #[inline]
-    pub fn enter(name: &'static str) -> Self {
-        Self(observe::any().then(|| OPERATOR.replace(OPERATOR.get().or(Some(name)))))
+    pub fn step(kernel: Kernel<'_>) -> Option<Self> {
+        profile::is_active()
+            .then(|| Self::unless_inside(kernel_name(kernel), Task::Fused))
+            .flatten()
+    }
+
+    /// The step of a backward pass that belongs to an operator.
+    #[inline]
+    pub fn gradient(name: Option<&'static str>) -> Option<Self> {
+        let name = name.unwrap_or("an operator");
+        profile::is_active().then(|| Self {
+            earlier: OPERATOR.replace(OPERATOR.get().or(Some(name))),
+            _span: Span::open(Task::Gradient(name)),
+        })
     }
 
     /// An operator calls back into the user's code.
     pub fn leave() -> Self {
-        Self(Some(OPERATOR.take()))
+        Self { earlier: OPERATOR.take(), _span: None }
+    }
+
+    #[inline(never)]
+    fn unless_inside(name: &'static str, task: fn(&'static str) -> Task) -> Option<Self> {
+        let start =
+            || Self { earlier: OPERATOR.replace(Some(name)), _span: Span::open(task(name)) };
+        OPERATOR.get().is_none().then(start)
     }
 }
 
 impl Drop for Operating {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
-        if let Some(earlier) = self.0 {
-            OPERATOR.set(earlier);
-        }
+        OPERATOR.set(self.earlier);
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
     dispatch::{Outputs, Write},
     ensure,
     sparse::gradient::{RowGradients, with_pattern},
-    transform::nan,
+    transform::{context::Operating, nan},
 };
 
 /// One flow of gradients back through a graph.
@@ -113,6 +113,7 @@ impl<'a> Pass<'a> {
         if !wanted.contains(&true) {
             return Ok(());
         }
+        let _timed = Operating::gradient(node.operator);
         let _blamed = nan::differentiating(node.origin.as_ref());
         match &*step {
             Step::Argument | Step::Variable { .. } => {}

@@ -14,10 +14,10 @@ use crate::{
     Array,
     array::{Meta, WeakArray},
     autodiff::{cell::Value, level::Level, saved::Saved, tape::GradReq},
-    dispatch::{Outputs, Write},
+    dispatch::{Outputs, Write, observe},
     jit::recorder,
     sparse::{Pattern, SType},
-    transform::nan,
+    transform::{context, nan},
 };
 
 /// One recorded operation.
@@ -25,6 +25,8 @@ pub(super) struct Node {
     pub order: Order,
     /// The layout of each output, which its views' layouts are relative to.
     pub frames: Outputs<Meta>,
+    /// The operator that it came from, if there was an observer.
+    pub operator: Option<&'static str>,
     /// The call that it came from, if NaN was being searched for.
     pub origin: Option<Arc<str>>,
     /// Whether it was made while kernels were being recorded.
@@ -122,6 +124,7 @@ impl Source {
         let node = Arc::new(Node {
             order,
             frames,
+            operator: observe::any().then(context::operator).flatten(),
             origin: nan::current_call(),
             is_traced: recorder::is_active(),
             step: Mutex::new(Some(Arc::new(step))),

@@ -24,7 +24,7 @@ pub(crate) struct Formula<'a> {
 
 impl<'a> Formula<'a> {
     /// An array's elements in their own dtype, which for a 16-bit float must be cast before use.
-    #[inline]
+    #[inline(always)]
     pub fn stored(&self, array: &'a Array) -> Term<'_> {
         let mut inputs = self.inputs.borrow_mut();
         inputs.push(array);
@@ -38,7 +38,7 @@ impl<'a> Formula<'a> {
     }
 
     /// An operand converted to `dtype`, which a number must fit.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, operand: &'a Operand<'_>, dtype: DType) -> Result<Term<'_>> {
         match operand {
             Operand::Array(array) => Ok(self.stored(array).cast(dtype)),

@@ -40,7 +40,7 @@ impl<'e> Term<'e> {
         Self { expr, id }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn build(expr: &'e RefCell<Expr>, push: impl FnOnce(&mut Expr) -> NodeId) -> Self {
         Self { expr, id: push(&mut expr.borrow_mut()) }
     }
@@ -70,8 +70,16 @@ impl<'e> Term<'e> {
     }
 
     /// The value rounded to `dtype`, and ready for arithmetic.
-    #[inline]
+    #[inline(always)]
     pub fn cast(self, dtype: DType) -> Self {
+        if self.dtype() == dtype && dtype == dtype.computed() {
+            self
+        } else {
+            self.converted(dtype)
+        }
+    }
+
+    fn converted(self, dtype: DType) -> Self {
         let rounds = dtype != dtype.computed() && !self.dtype().can_cast(dtype, Casting::Safe);
         if rounds { self.stored_as(dtype) } else { self }.stored_as(dtype.computed())
     }

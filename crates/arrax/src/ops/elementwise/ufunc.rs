@@ -168,7 +168,7 @@ macro_rules! ufuncs {
         ///
         /// The result goes to `out` if that is given, and only where `where` is true. `dtype` is
         /// the dtype to work in, and `casting` limits the conversions to and from it.
-        #[$crate::op(ufunc $(, alias = $alias)*)]
+        #[$crate::op(elementwise $(, alias = $alias)*)]
         pub fn $name(
             $($x: $crate::Operand<'_>,)+
             #[option] out: Option<&$crate::Array>,

@@ -1,5 +1,6 @@
 //! Indexing with NumPy's rules: integers and slices give views, and arrays give copies.
 
+mod basic;
 mod bounds;
 mod choose;
 mod coordinates;
@@ -10,6 +11,7 @@ mod put;
 mod selection;
 mod take;
 
+pub use self::basic::BasicIndex;
 pub(crate) use self::{
     bounds::check_range,
     gather::{Picks, scatter_add},

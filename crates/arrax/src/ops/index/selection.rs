@@ -5,11 +5,8 @@ use arrax_base::{
     layout::{check_rank, list_of},
 };
 
-/// The axes that are picked from, and an array of positions for each.
-type IntegerIndices = (Picks, Vec<Array>);
-
 use super::{
-    Picks,
+    BasicIndex, Picks,
     key::Index,
     mask::{self, true_indices},
 };
@@ -24,19 +21,24 @@ use crate::{
     table::named,
 };
 
+/// The axes that are picked from, and an array of positions for each.
+type IntegerIndices = (Picks, Vec<Array>);
+
 impl Array {
     /// `self[index]`: a view, unless the index has an array in it or names a single element.
     pub fn get(&self, index: &[Index]) -> Result<Self> {
         named("getitem", || {
+            if let Some(picked) = BasicIndex::of(self, index).and_then(BasicIndex::get) {
+                return Ok(picked);
+            }
             let selection = Selection::new(self, index)?;
             if selection.is_element
                 && selection.arrays.is_empty()
                 && !is_transformed(&[self])
-                && self.storage().has_data()
-                && self.device().is_host()
+                && self.storage().is_on_host()
                 && (!recorder::is_active() || trace::is_active())
             {
-                return self.element_at(selection.layout.offset());
+                return Ok(self.element_at(selection.layout.offset()));
             }
             let view = self.view(selection.layout);
             match &selection.arrays[..] {
@@ -56,7 +58,13 @@ impl Array {
 
     /// `self[index] = values`, which broadcast and are cast. Of repeated indices the last wins.
     pub fn set<'a>(&self, index: &[Index], values: impl Into<Data<'a>>) -> Result<()> {
-        named("setitem", || self.set_selection(Selection::new(self, index)?, &values.into()))
+        let values = values.into();
+        if let Data::Operand(value) = &values
+            && BasicIndex::of(self, index).and_then(|basic| basic.set(value)).is_some()
+        {
+            return Ok(());
+        }
+        named("setitem", || self.set_selection(Selection::new(self, index)?, &values))
     }
 
     fn set_selection(&self, selection: Selection, values: &Data<'_>) -> Result<()> {
