@@ -25,6 +25,7 @@ mod resample;
 mod sample;
 mod scan;
 mod shuffle;
+mod single;
 mod softmax;
 mod sort;
 mod sparse;
@@ -35,6 +36,7 @@ pub use isa::instruction_set;
 pub use memory::{Allocation, memory_size};
 pub use operand::Operand;
 pub use pool::{prepare_for_forks, thread_count, use_one_thread};
+pub use single::{SingleLoop, Stretch};
 
 /// Runs a kernel to its end.
 ///

@@ -9,6 +9,7 @@ mod files;
 mod function;
 mod mxnet;
 mod ndarray;
+mod outline;
 mod print;
 mod profile;
 mod promotion;

@@ -111,5 +111,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Callback>()?;
     module.add_class::<Compiler>()?;
     module.add_class::<crate::traced::Handle>()?;
+    module.add_function(wrap_pyfunction!(crate::outline::outline, module)?)?;
     module.add_function(wrap_pyfunction!(is_tracing, module)?)
 }

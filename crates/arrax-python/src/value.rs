@@ -121,7 +121,14 @@ fn items<'py>(
         .map_err(|_| pyo3::exceptions::PyMemoryError::new_err("the sequence is too long"))?;
     for object in objects {
         let object = object?;
-        values.push(convert(&object, depth + 1)?.ok_or_else(|| unsupported(&object))?);
+        // Long lists are of numbers, for which a call would be most of the cost.
+        if let Ok(float) = object.cast_exact::<PyFloat>() {
+            values.push(Value::Scalar(Scalar::Float(float.value())));
+        } else if let Some(integer) = small_integer(&object) {
+            values.push(Value::Scalar(integer.into()));
+        } else {
+            values.push(convert(&object, depth + 1)?.ok_or_else(|| unsupported(&object))?);
+        }
     }
     Ok(values)
 }

@@ -19,6 +19,8 @@ from arrax._typing import ArrayLike
 MAX_VARIANTS = 64
 """The most combinations of nesting and static values for which a function keeps its traces."""
 
+_ARRAYS = (ndarray, numpy.ndarray, numpy.generic)
+
 
 class _Static:
     """Keeps a container or a float from being taken apart or made an input."""
@@ -31,32 +33,36 @@ class _Call:
     """The arguments of one call."""
 
     def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
-        self.function = function
-        self.leaves, nesting = trees.flatten(arguments)
-        self.nesting = nesting
-        self.arrays: list[ArrayLike] = []
+        self.function, self.arguments = function, arguments
+        self.key, self.arrays = _core.outline(arguments) or self._sort()
+
+    def _sort(self) -> tuple[Any, list[ArrayLike]]:
+        """The key of the function's cache, and the inputs."""
+        leaves, self.nesting = trees.flatten(self.arguments)
+        arrays: list[ArrayLike] = []
         # For each leaf, its position among the arrays or else its value. One array given twice has
         # one position, so that the function sees it as one.
         self.slots: list[Any] = []
         positions: dict[int, int] = {}
         dialects: tuple[type, ...] = ()
-        for leaf in self.leaves:
+        for leaf in leaves:
             if type(leaf) is float:
-                self.slots.append(len(self.arrays))
-                self.arrays.append(internal.weak(leaf))
-            elif isinstance(leaf, ndarray | numpy.ndarray | numpy.generic):
+                self.slots.append(len(arrays))
+                arrays.append(internal.weak(leaf))
+            elif isinstance(leaf, _ARRAYS):
                 if id(leaf) not in positions:
-                    positions[id(leaf)] = len(self.arrays)
-                    self.arrays.append(leaf)
+                    positions[id(leaf)] = len(arrays)
+                    arrays.append(leaf)
                     if isinstance(leaf, MXNetArray):
                         dialects += (type(leaf),)
                 self.slots.append(positions[id(leaf)])
             else:
                 value = leaf.value if type(leaf) is _Static else leaf
                 self.slots.append((value, _kinds(value)))
-        self.key = nesting, tuple(self.slots), dialects
+        return (self.nesting, tuple(self.slots), dialects), arrays
 
     def trace(self, arrays: list[ndarray]) -> list[Any]:
+        self._sort()
         leaves = [arrays[slot] if isinstance(slot, int) else slot[0] for slot in self.slots]
         arguments = trees.rebuild(self.nesting, leaves)
         before = trees.flatten(arguments)

@@ -133,6 +133,8 @@ class Mixed:
 
     def rebuild(self, passed: Iterable[Any]) -> Any:
         values = iter(passed)
+        if self.nesting is None and self._others[0][1]:
+            return next(values)
         return rebuild(
             self.nesting, [next(values) if mark else leaf for leaf, mark in self._others]
         )

@@ -6,7 +6,10 @@ use pyo3::{
 };
 use smallvec::SmallVec;
 
-use super::{Function, binding};
+use super::{
+    Function,
+    binding::{Binding, operator},
+};
 use crate::{error::OrRaise, value};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -29,7 +32,7 @@ impl Ufunc {
     /// Calls an operator of the namespace `ufunc` with this one's name in front.
     fn call_method<'py>(
         &self,
-        method: &str,
+        method: &Binding,
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Object<'py>> {
@@ -37,7 +40,7 @@ impl Ufunc {
         let mut positional = SmallVec::<[_; 4]>::new();
         positional.push(name.as_borrowed());
         args.iter_borrowed().for_each(|object| positional.push(object));
-        binding::find("ufunc", method).call(args.py(), &positional, kwargs)
+        method.call(args.py(), &positional, kwargs)
     }
 }
 
@@ -52,7 +55,7 @@ macro_rules! with_methods {
                 args: &Bound<'py, PyTuple>,
                 kwargs: Option<&Bound<'py, PyDict>>,
             ) -> PyResult<Object<'py>> {
-                self.call_method(stringify!($method), args, kwargs)
+                self.call_method(operator!(ufunc::$method), args, kwargs)
             }
         )+}
     };

@@ -1,6 +1,6 @@
 //! Arrays as Python's own numbers and lists.
 
-use arrax::{DType, Device, Scalar, jit::trace};
+use arrax::{DType, Device, Element, Scalar, jit::trace};
 use pyo3::{
     PyTypeInfo,
     exceptions::{PyTypeError, PyValueError},
@@ -136,9 +136,16 @@ fn nest<'py>(
     // as an error. The list is filled before anything else sees it, and may be dropped unfilled.
     let list = unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyList_New(count as isize))? }
         .cast_into::<pyo3::types::PyList>()?;
+    let stride = bytes.len() / count.max(1);
     for position in 0..count {
-        let stride = bytes.len() / count;
-        list.set_item(position, nest(py, &bytes[position * stride..][..stride], inner, dtype)?)?;
+        let part = &bytes[position * stride..][..stride];
+        let item = match (inner, dtype) {
+            ([], DType::Float64) => PyFloat::new(py, f64::load(part)).into_any(),
+            ([], DType::Float32) => PyFloat::new(py, f32::load(part).into()).into_any(),
+            ([], DType::Int64) => PyInt::new(py, i64::load(part)).into_any(),
+            _ => nest(py, part, inner, dtype)?,
+        };
+        list.set_item(position, item)?;
     }
     Ok(list.into_any())
 }

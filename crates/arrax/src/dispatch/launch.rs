@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Kernels that touch this many elements run through the [`Blocking`] hook.
-const LARGE_WORK: usize = 1 << 14;
+pub(super) const LARGE_WORK: usize = 1 << 14;
 
 /// Runs work that may take long. It must call its argument once, on the same thread.
 pub type Blocking = fn(&mut (dyn FnMut() + Send));

@@ -11,6 +11,7 @@ mod fork;
 mod gpu;
 mod launch;
 pub(crate) mod observe;
+mod shortcut;
 mod write;
 
 use arrax_base::kernel::Kernel;
@@ -20,6 +21,7 @@ pub use self::launch::{Blocking, set_blocking_hook};
 pub(crate) use self::{
     composite::{Composite, Pulled},
     launch::{blocking, duplicate, launch, launch_into, launch_unchecked, with_locks},
+    shortcut::{Shortcut, shortcut},
     write::Write,
 };
 use crate::{

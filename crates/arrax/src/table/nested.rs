@@ -44,11 +44,21 @@ impl Value {
     }
 
     fn push_numbers(&self, dtype: DType, bytes: &mut Vec<u8>) -> Result<()> {
-        if let Self::List(items) | Self::Tuple(items) = self {
-            items.iter().try_for_each(|item| item.push_numbers(dtype, bytes))?;
-        } else if let Self::Scalar(value) = self {
-            value.check_fits(dtype)?;
-            bytes.extend_from_slice(&value.to_bytes(dtype)[..dtype.size()]);
+        let items = match self {
+            Self::List(items) | Self::Tuple(items) => items,
+            number => std::slice::from_ref(number),
+        };
+        for item in items {
+            match item {
+                Self::Scalar(Scalar::Float(value)) if dtype == DType::Float64 => {
+                    bytes.extend(value.to_ne_bytes());
+                }
+                Self::Scalar(value) => {
+                    value.check_fits(dtype)?;
+                    bytes.extend_from_slice(&value.to_bytes(dtype)[..dtype.size()]);
+                }
+                list => list.push_numbers(dtype, bytes)?,
+            }
         }
         Ok(())
     }
@@ -98,7 +108,13 @@ impl Survey {
             self.dtype = Some(self.dtype.map_or(dtype, |seen| seen.promote(dtype)));
         }
         if let Value::List(items) | Value::Tuple(items) = value {
-            items.iter().try_for_each(|item| self.visit(item, shape, depth + 1))?;
+            let is_innermost = depth + 1 == shape.len();
+            for item in items {
+                match item {
+                    Value::Scalar(value) if is_innermost && self.dtype == Some(value.dtype()) => {}
+                    _ => self.visit(item, shape, depth + 1)?,
+                }
+            }
         }
         Ok(())
     }

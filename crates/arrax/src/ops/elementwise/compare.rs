@@ -1,26 +1,35 @@
 //! Comparisons. Integers compare exactly, whatever their dtypes.
 
 use super::{Formula, Rule, Term, Ufunc, ufuncs};
-use crate::{Array, DType, Kind, Operand, Result, Scalar, ensure};
+use crate::{
+    Array, DType, Kind, Operand, Result, Scalar,
+    dispatch::{Shortcut, shortcut},
+    ensure,
+};
 
 ufuncs! {
     /// `x1 == x2`. NaN equals nothing.
-    equal(x1, x2); ufunc => compare(ufunc, [x1, x2], |a, b| a.eq(b));
+    equal(x1, x2); ufunc => compare(ufunc, shortcut!(), [x1, x2], |a, b| a.eq(b));
     /// `x1 != x2`. NaN differs from everything.
-    not_equal(x1, x2); ufunc => compare(ufunc, [x1, x2], |a, b| a.ne(b));
+    not_equal(x1, x2); ufunc => compare(ufunc, shortcut!(), [x1, x2], |a, b| a.ne(b));
     /// `x1 < x2`. Complex numbers compare by real part, then by imaginary part.
-    less(x1, x2); ufunc => compare(ufunc, [x1, x2], |a, b| a.lt(b));
+    less(x1, x2); ufunc => compare(ufunc, shortcut!(), [x1, x2], |a, b| a.lt(b));
     /// `x1 <= x2`.
-    less_equal(x1, x2); ufunc => compare(ufunc, [x1, x2], |a, b| a.le(b));
+    less_equal(x1, x2); ufunc => compare(ufunc, shortcut!(), [x1, x2], |a, b| a.le(b));
     /// `x1 > x2`.
-    greater(x1, x2); ufunc => compare(ufunc, [x1, x2], |a, b| a.gt(b));
+    greater(x1, x2); ufunc => compare(ufunc, shortcut!(), [x1, x2], |a, b| a.gt(b));
     /// `x1 >= x2`.
-    greater_equal(x1, x2); ufunc => compare(ufunc, [x1, x2], |a, b| a.ge(b));
+    greater_equal(x1, x2); ufunc => compare(ufunc, shortcut!(), [x1, x2], |a, b| a.ge(b));
 }
 
 type Relation = for<'e> fn(Term<'e>, Term<'e>) -> Term<'e>;
 
-fn compare(ufunc: Ufunc<'_>, mut operands: [Operand<'_>; 2], relation: Relation) -> Result<Array> {
+fn compare(
+    ufunc: Ufunc<'_>,
+    shortcut: &Shortcut,
+    mut operands: [Operand<'_>; 2],
+    relation: Relation,
+) -> Result<Array> {
     ufunc.check_is_predicate()?;
     let ufunc = Ufunc { dtype: None, ..ufunc };
     let common = Operand::common_dtype(&operands);
@@ -35,7 +44,7 @@ fn compare(ufunc: Ufunc<'_>, mut operands: [Operand<'_>; 2], relation: Relation)
     } else if operands.iter().all(|operand| operand.dtype().is_integer()) {
         return compare_across_signs(ufunc, &operands, relation);
     }
-    ufunc.apply(operands, Rule::ANY, |[a, b]| relation(a, b))
+    ufunc.apply_fixed(shortcut, operands, Rule::ANY, |[a, b]| relation(a, b))
 }
 
 /// `uint64` and a signed integer would meet in `float64`, which holds neither.

@@ -1,10 +1,13 @@
 //! What NumPy's elementwise functions share: promotion, and `out`, `where`, `casting` and `dtype`.
 
-use arrax_base::Kinds;
+use arrax_base::{Kinds, kernel::Expr};
 use smallvec::SmallVec;
 
 use super::{Formula, Term};
-use crate::{Array, Casting, DType, Operand, Order, Result, bail, ensure, ops::check_cast};
+use crate::{
+    Array, Casting, DType, Device, Operand, Order, Result, array::Meta, bail, dispatch::Shortcut,
+    ensure, ops::check_cast,
+};
 
 /// How the dtype that a function works in follows from its operands.
 #[derive(Clone, Copy)]
@@ -60,6 +63,20 @@ impl Rule {
     }
 }
 
+type Body<'a> = &'a dyn for<'e> Fn(&[Term<'e>]) -> Term<'e>;
+
+/// The expression for `count` arrays of one dtype, if the function works in that dtype as it is.
+fn of_alike(count: usize, dtype: DType, rule: Rule, body: Body<'_>) -> Option<Expr> {
+    let model = Array::placeholder(Meta::new(&[], dtype, Device::Meta).ok()?, false);
+    let is_unconverted =
+        rule.resolve(&[(&model).into()]).ok()? == dtype && dtype.computed() == dtype;
+    is_unconverted.then(|| {
+        let formula = Formula::default();
+        let terms: Vec<_> = (0..count).map(|_| formula.input(&model)).collect();
+        formula.expr(body(&terms))
+    })
+}
+
 /// The options of one call of an elementwise function.
 #[derive(Clone, Copy)]
 pub(crate) struct Ufunc<'a> {
@@ -90,12 +107,32 @@ impl Ufunc<'_> {
         self.apply_to_list(&operands, rule, &|terms| body(std::array::from_fn(|i| terms[i])))
     }
 
+    /// As [`Self::apply`], for a function that always has this rule and this body, which does not
+    /// look at the values of constants. It takes the function's shortcut where that gives the same.
+    #[inline]
+    pub fn apply_fixed<const N: usize>(
+        &self,
+        shortcut: &Shortcut,
+        operands: [Operand<'_>; N],
+        rule: Rule,
+        body: impl for<'e> Fn([Term<'e>; N]) -> Term<'e>,
+    ) -> Result<Array> {
+        let body: Body<'_> = &|terms| body(std::array::from_fn(|i| terms[i]));
+        if let Self { out: None, mask: None, order: Order::K, dtype: None, .. } = self
+            && let Some(result) =
+                shortcut.try_run(&operands, &|dtype| of_alike(N, dtype, rule, body))
+        {
+            return result;
+        }
+        self.apply_to_list(&operands, rule, body)
+    }
+
     /// [`Self::apply`] for any number of operands.
     pub fn apply_to_list(
         &self,
         operands: &[Operand<'_>],
         rule: Rule,
-        body: &dyn for<'e> Fn(&[Term<'e>]) -> Term<'e>,
+        body: Body<'_>,
     ) -> Result<Array> {
         let dtype = self.working_dtype(operands, rule)?;
         let formula = Formula::default();
@@ -158,7 +195,7 @@ impl Ufunc<'_> {
 /// Defines elementwise operators with NumPy's ufunc options, one to a row.
 ///
 /// `name(operands): rule => term;` is the short form. `name(operands); ufunc => result;` gives
-/// the body the options and the operands as they came.
+/// the body the options and the operands as they came. Only that may look at a constant's value.
 macro_rules! ufuncs {
     ($(
         $(#[doc = $doc:expr])*
@@ -182,7 +219,7 @@ macro_rules! ufuncs {
         }
     )+};
     (@body $options:ident ($($x:ident),+): $rule:expr => $body:expr) => {
-        $options.apply([$($x),+], $rule, |[$($x),+]| $body)
+        $options.apply_fixed($crate::dispatch::shortcut!(), [$($x),+], $rule, |[$($x),+]| $body)
     };
     (@body $options:ident ($($x:ident),+); $ufunc:ident => $body:expr) => {{
         let $ufunc = $options;

@@ -60,6 +60,7 @@ impl Array {
     pub fn set<'a>(&self, index: &[Index], values: impl Into<Data<'a>>) -> Result<()> {
         let values = values.into();
         if let Data::Operand(value) = &values
+            && index.iter().all(|item| matches!(item, Index::At(_)))
             && BasicIndex::of(self, index).and_then(|basic| basic.set(value)).is_some()
         {
             return Ok(());
