@@ -22,9 +22,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy
-
 import arrax
+import numpy
 from arrax import np, npx
 from arrax._core import thread_count
 

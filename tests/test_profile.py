@@ -3,9 +3,8 @@
 import json
 import threading
 
-import pytest
-
 import arrax
+import pytest
 from arrax import autograd, np, npx
 
 

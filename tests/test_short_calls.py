@@ -3,10 +3,9 @@
 import itertools
 import operator
 
+import arrax
 import numpy
 import pytest
-
-import arrax
 from arrax import autograd, np
 
 DTYPES = ["bool", "uint8", "int64", "float16", "float32", "complex128"]
