@@ -70,3 +70,21 @@ def test_operators_agree_with_and_without_an_observer(name):
     with arrax.profile():
         general = outcomes()
     assert outcomes() == general
+
+
+def test_jit_tells_apart_arguments_that_differ_only_in_nesting_or_kind():
+    x, y = np.ones(2), np.zeros(2)
+    deep = [[[[[[[[[[x]]]]]]]]]]
+    arguments = [[x, y], (x, y), [[x], y], [[x, y]], [x, x], [x, 1.0], [x, 1], [x, True], [x, None]]
+    arguments += [{"a": x, "b": y}, {"b": x, "a": y}, {"ab": x}, {1: x}, [x, "1"], [x, 2**70], deep]
+
+    def describe(tree):
+        if isinstance(tree, dict):
+            return {name: describe(part) for name, part in tree.items()}
+        if isinstance(tree, list | tuple):
+            return type(tree)(map(describe, tree))
+        return "input" if isinstance(tree, float | np.ndarray) else tree
+
+    jitted = arrax.jit(lambda tree: repr(describe(tree)))
+    for tree in arguments * 2:
+        assert jitted(tree) == repr(describe(tree))
