@@ -4,7 +4,10 @@
 recording, and the functions here transform functions.
 """
 
-from arrax import autograd, gluon, image, init, lr_scheduler, npx, optimizer, sparse
+import importlib as _importlib
+from typing import TYPE_CHECKING
+
+from arrax import autograd, image, npx, sparse
 from arrax import numpy as np
 from arrax._core import __version__
 from arrax._profile import profile
@@ -42,3 +45,20 @@ __all__ = [
     "vjp",
     "vmap",
 ]
+
+# Networks take several times as long to import as arrays do, so they wait to be asked for. Dask
+# looks for `random` at the top of the package that a bit generator comes from.
+_LATE = {name: name for name in ("gluon", "init", "lr_scheduler", "optimizer")}
+_LATE["random"] = "numpy.random"
+
+if TYPE_CHECKING:
+    from arrax import gluon, init, lr_scheduler, optimizer
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(f"module 'arrax' has no attribute {name!r}")
+        return _importlib.import_module(f"arrax.{_LATE[name]}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

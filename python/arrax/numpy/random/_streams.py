@@ -1,7 +1,7 @@
 """Seeds, and the bit generator that they start."""
 
 import operator
-import secrets
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -40,7 +40,7 @@ class SeedSequence:
     def __init__(
         self, entropy: Seed = None, *, spawn_key: tuple[int, ...] = (), n_children_spawned: int = 0
     ) -> None:
-        self.entropy = secrets.randbits(128) if entropy is None else entropy
+        self.entropy = int.from_bytes(os.urandom(16)) if entropy is None else entropy
         self.spawn_key = tuple(spawn_key)
         self.n_children_spawned = n_children_spawned
         list(words(self))
