@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import ranks
 from harness.isolation import LAUNCHER
 
 ROOT = Path(__file__).parents[1]
@@ -75,6 +76,9 @@ CODE = {
 def test_python_in_the_manual_runs(page):
     """The blocks of a page run in order, and hold their own assertions."""
     done = subprocess.run(
-        [sys.executable, "-c", "\n".join(CODE[page])], capture_output=True, text=True
+        [sys.executable, "-c", "\n".join(CODE[page])],
+        env=os.environ | ranks.SETTINGS,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr

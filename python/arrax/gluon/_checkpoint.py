@@ -16,7 +16,9 @@ from arrax.optimizer import Optimizer
 _HEADER = "trainer.json"
 
 
-def save(fname: PathLike, optimizer: Optimizer, states: Mapping[int, Any], size: int) -> None:
+def save(
+    fname: PathLike, optimizer: Optimizer, states: Mapping[int, Any], size: int, rank: int
+) -> None:
     arrays = {
         f"{number}.{position}": leaf
         for number, state in states.items()
@@ -30,12 +32,15 @@ def save(fname: PathLike, optimizer: Optimizer, states: Mapping[int, Any], size:
         "scheduler": optimizer.lr_scheduler and _settings(optimizer.lr_scheduler),
         "counts": list(optimizer._index_update_count.items()),
         "random": np.random.get_state(),
+        "rank": rank,
     }
     text = np.asarray(memoryview(json.dumps(header).encode()))
     npx.save(fname, {_HEADER: text, **arrays})
 
 
-def load(fname: PathLike, optimizer: Optimizer, parameters: Sequence[Parameter]) -> dict[int, Any]:
+def load(
+    fname: PathLike, optimizer: Optimizer, parameters: Sequence[Parameter], rank: int
+) -> dict[int, Any]:
     """Gives the states, and restores the rest. If the file does not fit, nothing is changed."""
     arrays = npx.load(fname)
     if not isinstance(arrays, dict) or _HEADER not in arrays:
@@ -50,7 +55,9 @@ def load(fname: PathLike, optimizer: Optimizer, parameters: Sequence[Parameter])
     probe = object.__new__(type(optimizer))
     vars(probe).update(vars(optimizer), **header["settings"])
     states = {n: _state(fname, probe, n, parameters[n], arrays) for n in header["states"]}
-    np.random.set_state(header["random"])
+    # Another rank has drawn as often as the one that saved, but from a stream of its own.
+    kind, key, draws = header["random"]
+    np.random.set_state((kind, key if rank == header["rank"] else np.random.get_state()[1], draws))
     vars(optimizer).update(header["settings"], _index_update_count=dict(header["counts"]))
     for name, value in (header["scheduler"] or {}).items():
         setattr(optimizer.lr_scheduler, name, value)

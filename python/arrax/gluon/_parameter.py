@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from arrax import _core, autograd
@@ -74,11 +74,16 @@ class Parameter:
         self._sole: ndarray | None = None
         self._deferred: _Deferred | None = None
         self._has_owner = False
+        # An MPI job hears of values that no optimizer gave, and whether they are the first draw.
+        self._on_new_values: Callable[[bool], None] | None = None
         self._grad_req = "null"
         self.grad_req = grad_req
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} {self.name} (shape={self.shape}, dtype={self.dtype})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_on_new_values": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -238,9 +243,12 @@ class Parameter:
 
     def _draw(self, pending: _Deferred) -> None:
         def draw() -> None:
+            is_first = not self._arrays
             values = F.adopt(np.zeros(self.shape, self._dtype, device=pending.devices[0]))
             initializers.fill(pending.init, self.name, values)
             self._spread(values, pending.devices)
+            if self._on_new_values:
+                self._on_new_values(is_first)
 
         # The first input may arrive under jit or another transform, and the values must outlast it.
         _core.outside_transforms(draw)
@@ -255,6 +263,8 @@ class Parameter:
         else:
             default = self.list_ctx() if self._deferred else _devices.listed(None)
             self._spread(values, devices or default)
+        if self._on_new_values:
+            self._on_new_values(False)
 
     def _spread(self, values: ndarray, devices: list[Device]) -> None:
         arrays = [F.adopt(np.zeros(values.shape, self._dtype, device=own)) for own in devices]

@@ -1,7 +1,9 @@
 """Applies an optimizer to parameters."""
 
+import itertools
+import zlib
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arrax import _core, autograd
 from arrax import numpy as np
@@ -13,9 +15,12 @@ from arrax.gluon._files import PathLike
 from arrax.gluon._parameter import Parameter, Revision
 from arrax.optimizer import Optimizer
 
+if TYPE_CHECKING:
+    from arrax.gluon._job import Job
+
 __all__ = ["Trainer"]
 
-_LOCAL_STORES = None, "device", "local", "nccl"
+_STORES = None, "device", "local", "mpi", "nccl"
 
 
 class _Slot(NamedTuple):
@@ -30,8 +35,9 @@ class _Slot(NamedTuple):
 class Trainer:
     """Updates parameters, a dict or a list of them, by an optimizer or the name of one.
 
-    Gradients are summed over a parameter's devices, all in this process: `kvstore` and
-    `update_on_kvstore` choose only where MXNet would do that sum.
+    Gradients are summed over a parameter's devices. With `kvstore="mpi"` they are also summed over
+    the ranks of an MPI job, which all get the weights of rank 0 and must make the same calls. Other
+    values, and `update_on_kvstore`, choose only where MXNet would do the sum in one process.
     """
 
     def __init__(
@@ -43,8 +49,8 @@ class Trainer:
         compression_params: None = None,
         update_on_kvstore: bool | None = None,
     ) -> None:
-        if kvstore not in _LOCAL_STORES:
-            raise ValueError(f"training runs in one process, so kvstore cannot be {kvstore!r}")
+        if kvstore not in _STORES:
+            raise ValueError(f'there is no kvstore {kvstore!r}; "mpi" trains on several machines')
         if compression_params:
             raise ValueError("gradients are not compressed, so compression_params must be None")
         given = list(params.values() if isinstance(params, Mapping) else params)
@@ -64,6 +70,13 @@ class Trainer:
         self._slots: list[_Slot] = []
         self._waiting: list[Parameter] = []
         self._revision: object = None
+        self._job: Job | None = None
+        self._rank = self._checksum = 0
+        if kvstore == "mpi":
+            from arrax.gluon import _job  # Importing it starts MPI.
+
+            self._job, self._rank = _job.current(), _job.rank
+            self._job.enrol(self._params)
 
     @property
     def optimizer(self) -> Optimizer:
@@ -84,14 +97,13 @@ class Trainer:
         self._update(batch_size, ignore_stale_grad, sums=True)
 
     def allreduce_grads(self) -> None:
-        """Gives each device the sum of all devices' gradients, to be changed before `update`."""
+        """Gives each device and rank the sum of all gradients, to be changed before `update`."""
         with autograd.pause():
-            for slot in self._current_slots():
-                if slot.copies:
-                    _sum_gradients(slot)
+            due, _ = self._due(0)
+            self._sum_gradients(due)
 
     def update(self, batch_size: float, ignore_stale_grad: bool = False) -> None:
-        """Moves each parameter by its gradient divided by `batch_size`.
+        """Moves each parameter by its gradient divided by `batch_size`, summed over any ranks.
 
         If `backward` has not reached one since its last update, `UserWarning` is raised and nothing
         changes, or with `ignore_stale_grad` that one is skipped.
@@ -101,42 +113,68 @@ class Trainer:
     def save_states(self, fname: PathLike) -> None:
         """Writes the optimizer's states, settings and counts, and the state of `np.random`."""
         self._current_slots()
-        _checkpoint.save(fname, self._optimizer, self._states, len(self._params))
+        _checkpoint.save(fname, self._optimizer, self._states, len(self._params), self._rank)
 
     def load_states(self, fname: PathLike) -> None:
         """Reads what `save_states` wrote for the same parameters, which must be loaded first."""
         self._current_slots()
         with autograd.pause():
-            self._states = _checkpoint.load(fname, self._optimizer, self._params)
+            self._states = _checkpoint.load(fname, self._optimizer, self._params, self._rank)
         self._kinds = {n: _kind(self._params[n].list_data()[0]) for n in self._states}
         self._revision = None
 
     def _update(self, batch_size: float, ignore_stale_grad: bool, sums: bool) -> None:
         if _core.is_tracing():
-            raise RuntimeError("a Trainer counts its steps in Python, so call it outside jit")
+            raise RuntimeError(
+                "a Trainer counts its steps in Python, so call it outside jit, after a jitted "
+                "function that calls backward"
+            )
         if _core.is_recording():
             with autograd.pause():
                 return self._update(batch_size, ignore_stale_grad, sums)
-        if not batch_size > 0:
+        due, joined = self._due(batch_size)
+        if not (joined > 0 and batch_size >= 0):
             raise ValueError(f"batch_size must be positive, not {batch_size}")
-        slots = self._current_slots()
-        due = [s for s in slots if is_grad_fresh(s.weight) or any(map(is_grad_fresh, s.copies))]
-        if not ignore_stale_grad and (len(due) < len(slots) or self._waiting):
+        if not ignore_stale_grad and (len(due) < len(self._slots) or self._waiting):
             self._refuse_stale(due)
+        if sums:
+            self._sum_gradients(due)
 
         scale = self._optimizer.rescale_grad
-        self._optimizer.rescale_grad = scale / float(batch_size)
+        self._optimizer.rescale_grad = scale / float(joined)
         try:
-            self._move(due, sums)
+            self._move(due)
         finally:
             self._optimizer.rescale_grad = scale
 
-    def _move(self, due: list[_Slot], sums: bool) -> None:
-        update, states = self._optimizer.update_multi_precision, self._states
+    def _due(self, batch_size: float) -> tuple[list[_Slot], float]:
+        """The slots that `backward` has reached on any rank, and the size of the joined batch."""
+        if self._job is None:
+            return list(filter(_is_fresh, self._current_slots())), batch_size
+        agreed = None
+        while agreed is None:
+            fresh = list(map(_is_fresh, self._current_slots()))
+            agreed = self._job.agree(self._checksum, fresh, float(batch_size))
+        return list(itertools.compress(self._slots, agreed[0])), agreed[1]
+
+    def _sum_gradients(self, due: list[_Slot]) -> None:
+        """A device or rank that `backward` did not reach adds nothing: its buffer is old."""
+        if self._job is None:
+            due = [slot for slot in due if slot.copies]
+        for _, weight, grad, copies in due:
+            if not is_grad_fresh(weight):
+                grad[...] = 0
+            for copy in filter(is_grad_fresh, copies):
+                grad += copy.grad.to_device(grad.device)
+        if self._job is not None:
+            self._job.sum_in_place([slot.grad for slot in due])
         for slot in due:
-            number, weight, grad, copies = slot
-            if copies and sums:
-                _sum_gradients(slot)
+            for copy in slot.copies:
+                copy.grad[...] = slot.grad.to_device(copy.device)
+
+    def _move(self, due: list[_Slot]) -> None:
+        update, states = self._optimizer.update_multi_precision, self._states
+        for number, weight, grad, copies in due:
             update(number, weight, grad, states[number])
             mark_grad_stale(weight)
             for copy in copies:
@@ -161,6 +199,11 @@ class Trainer:
             self._waiting = [own for _, own in learned if not own._arrays]
             with autograd.pause():
                 self._slots = [self._slot(n, *own.list_data()) for n, own in learned if own._arrays]
+            if self._job is not None:
+                forms = [
+                    (n, grad.shape, grad.dtype.name, grad.stype) for n, _, grad, _ in self._slots
+                ]
+                self._checksum = zlib.crc32(repr(forms).encode())
             self._revision = Revision.current
         return self._slots
 
@@ -185,11 +228,5 @@ def _kind(weight: ndarray) -> tuple[Any, str]:
     return weight.dtype, weight.device
 
 
-def _sum_gradients(slot: _Slot) -> None:
-    """A device that `backward` did not reach adds nothing: its buffer is from an earlier step."""
-    arrays = [slot.weight, *slot.copies]
-    parts = [own.grad.to_device(slot.weight.device) for own in arrays if is_grad_fresh(own)]
-    if parts:
-        total = sum(parts[1:], parts[0])
-        for own in arrays:
-            own.grad[...] = total.to_device(own.device)
+def _is_fresh(slot: _Slot) -> bool:
+    return is_grad_fresh(slot.weight) or any(map(is_grad_fresh, slot.copies))

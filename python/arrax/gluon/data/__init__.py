@@ -9,6 +9,7 @@ from arrax.gluon.data.sampler import (
     RandomSampler,
     Sampler,
     SequentialSampler,
+    ShardedSampler,
 )
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "RandomSampler",
     "Sampler",
     "SequentialSampler",
+    "ShardedSampler",
     "SimpleDataset",
     "batchify",
     "vision",

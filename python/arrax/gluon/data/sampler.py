@@ -7,7 +7,14 @@ from typing import Any
 
 from arrax import numpy as np
 
-__all__ = ["BatchSampler", "FilterSampler", "RandomSampler", "Sampler", "SequentialSampler"]
+__all__ = [
+    "BatchSampler",
+    "FilterSampler",
+    "RandomSampler",
+    "Sampler",
+    "SequentialSampler",
+    "ShardedSampler",
+]
 
 
 def at_least(least: int, name: str, count: int) -> int:
@@ -94,3 +101,52 @@ class BatchSampler(Sampler):
     def __len__(self) -> int:
         whole, rest = divmod(len(self._carried) + len(self._sampler), self._batch_size)
         return whole + (rest > 0 and self._last_batch == "keep")
+
+
+class ShardedSampler(Sampler):
+    """One rank's share of each batch of `batch_size` indices below `length`, for `batch_sampler`.
+
+    All ranks get the same number of batches, and an epoch has each index once. The last batch may
+    be short, and joins the one before if it would leave a rank with nothing. With `shuffle` the
+    order depends on `seed` and the epoch alone. `num_shards` and `index` are by default MPI's.
+    """
+
+    def __init__(
+        self,
+        length: int,
+        batch_size: int,
+        shuffle: bool = False,
+        seed: int = 0,
+        num_shards: int | None = None,
+        index: int | None = None,
+    ) -> None:
+        if num_shards is None and index is None:
+            from arrax.gluon import _job  # Importing it starts MPI.
+
+            num_shards, index = _job.size, _job.rank
+        if num_shards is None or index is None or not 0 <= index < num_shards:
+            raise ValueError(f"there is no shard {index} among {num_shards}")
+        self._length = at_least(num_shards, "length", length)
+        self._starts = range(
+            0, length - num_shards + 1, at_least(num_shards, "batch_size", batch_size)
+        )
+        self._share = slice(index, None, num_shards)
+        self._seed = at_least(0, "seed", seed) if shuffle else None
+        self._epoch = self._skipped = 0
+
+    def seek(self, step: int) -> None:
+        """Has the next loop go on as it would after `step` batches, counted over all epochs."""
+        self._epoch, self._skipped = divmod(at_least(0, "step", step), len(self._starts))
+
+    def __iter__(self) -> Iterator[list[int]]:
+        if self._seed is None:
+            order = np.arange(self._length, device="cpu")
+        else:
+            generator = np.random.default_rng([self._seed, self._epoch])
+            order = generator.permutation(self._length, device="cpu")
+        bounds = itertools.pairwise([*self._starts[self._skipped :], self._length])
+        self._epoch, self._skipped = self._epoch + 1, 0
+        return (order[start:stop][self._share].tolist() for start, stop in bounds)
+
+    def __len__(self) -> int:
+        return len(self._starts) - self._skipped
