@@ -29,7 +29,7 @@ class Device(str):
         return int(self.partition(":")[2] or 0)
 
     def empty_cache(self) -> None:
-        """Hands the memory that a GPU has cached for reuse back to the driver."""
+        """Hands back the memory that it has cached for reuse."""
         npx.empty_cache(self)
 
     def __repr__(self) -> str:

@@ -22,8 +22,14 @@ const NATURAL_ALIGNMENT: usize = 16;
 
 /// Blocks in this range of sizes are cached, up to a total and a count.
 const CACHED_SIZES: std::ops::RangeInclusive<usize> = 32 << 10..=128 << 20;
-const CACHE_BYTES: usize = 256 << 20;
 const CACHE_BLOCKS: usize = 256;
+
+/// A process that tells `malloc` to keep little freed memory means us too. Dask's workers do: they
+/// spill until their size falls, and pause if it does not.
+static CACHE_BYTES: LazyLock<usize> = LazyLock::new(|| {
+    let threshold = std::env::var("MALLOC_TRIM_THRESHOLD_").unwrap_or_default();
+    threshold.parse().unwrap_or(usize::MAX).min(256 << 20)
+});
 
 /// The cache may take the process past the most that it has needed by a quarter, or by this much.
 const LEAST_SLACK: usize = 8 << 20;
@@ -75,6 +81,11 @@ impl Drop for Allocation {
         let block = Block { ..self.block };
         if CACHED_SIZES.contains(&block.capacity) { Cache::keep(block) } else { block.free() }
     }
+}
+
+/// Frees the blocks that are kept for reuse.
+pub fn empty_host_cache() {
+    Cache::clear();
 }
 
 /// The bytes of memory that the machine has, or that the process's container allows if fewer.
@@ -265,7 +276,7 @@ impl Cache {
         cache.note_use();
         cache.bytes += block.capacity;
         cache.blocks.push_back(block);
-        cache.shrink_to(CACHE_BYTES);
+        cache.shrink_to(*CACHE_BYTES);
     }
 
     #[cold]

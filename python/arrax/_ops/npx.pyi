@@ -253,7 +253,7 @@ def embedding(data: ArrayLike, weight: ArrayLike, input_dim: int | None = None, 
     """
 
 def empty_cache(device: str | None = None, *, ctx: str | None = None) -> None:
-    r"""Hands the memory that a GPU has cached for reuse back to the driver, for other programs to have.
+    r"""Hands back the memory that a device has cached for reuse, for other programs to have.
     """
 
 def erf(data: ArrayLike, out: ArrayLike | None = None) -> ndarray:

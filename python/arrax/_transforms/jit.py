@@ -128,7 +128,11 @@ class Jitted:
         module = inspect.getmodule(self._fun)
         name = getattr(self, "__qualname__", "")
         if getattr(module, name, None) is self:
-            return name
+            if self.__module__ != "__main__":
+                return name
+            # A remote worker has another `__main__`, so cloudpickle must get the function itself.
+            # Plain pickle looks it up by this name.
+            self._fun.__qualname__ = f"{name}.__wrapped__"
         return Jitted, (self._fun, self._static_numbers, self._static_names)
 
     def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[_Call, _core.Compiler]:

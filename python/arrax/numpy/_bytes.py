@@ -1,6 +1,7 @@
 """Arrays to and from raw bytes, and pickles."""
 
 import io
+import math
 import pickle
 from typing import IO, Any
 
@@ -31,6 +32,19 @@ def raw(array: ndarray, order: Any = "C") -> memoryview:
     return memoryview(reinterpret(flat.to_device("cpu"), "uint8"))
 
 
+def held_by(array: ndarray) -> int:
+    """The bytes of the distinct elements, or of the entries that a sparse array stores."""
+    if array.stype != "default":
+        return sum(map(held_by, _stored_parts(array)))
+    steps = zip(array.shape, array.strides, strict=True)
+    count = math.prod(extent if stride else min(extent, 1) for extent, stride in steps)
+    return 0 if array.device == "meta" else count * array.itemsize
+
+
+def _stored_parts(array: ndarray) -> tuple[ndarray, ...]:
+    return array.data, array.indices, *([array.indptr] if array.stype == "csr" else [])
+
+
 def write(array: ndarray, file: _files.File | IO[str], sep: str, format: str) -> None:
     target = _files.resolve(file, "write")
     if isinstance(target, str):
@@ -48,10 +62,9 @@ def write(array: ndarray, file: _files.File | IO[str], sep: str, format: str) ->
 
 
 def reduce(array: ndarray, protocol: int) -> tuple[Any, ...]:
-    if array.stype == "csr":
-        return sparse.csr_matrix, ((array.data, array.indices, array.indptr), array.shape)
-    if array.stype == "row_sparse":
-        return sparse.row_sparse_array, ((array.data, array.indices), array.shape)
+    if array.stype != "default":
+        make = sparse.csr_matrix if array.stype == "csr" else sparse.row_sparse_array
+        return make, (_stored_parts(array), array.shape)
     order = "F" if array.flags.fnc else "C"
     contents: bytes | pickle.PickleBuffer | None = None
     if array.device != "meta":
@@ -68,8 +81,10 @@ def rebuild(
     if contents is None:
         array = empty(shape, dtype, order=order, device=device)
     else:
-        # Only memory that came out of band is worth sharing.
-        copy = isinstance(contents, bytes | bytearray) or None
-        flat = frombuffer(pickle.PickleBuffer(contents).raw(), dtype)
+        memory = pickle.PickleBuffer(contents).raw()
+        flat = frombuffer(memory, dtype)
+        # Only memory that came out of band is worth sharing. Unaligned, it gave a read-only copy.
+        is_in_band = isinstance(contents, bytes | bytearray)
+        copy = is_in_band or not (memory.readonly or flat.flags.writeable) or None
         array = asarray(flat.reshape(shape, order=order), device=device, copy=copy)
     return array[()] if is_scalar else array

@@ -1,10 +1,11 @@
 """What happens when one of NumPy's own functions is called on an array of ours.
 
 It runs our function of that name. If there is none, or the arguments are beyond it (strings, say,
-or another library's arrays), NumPy's own runs on the same memory.
+or another library's arrays), NumPy's own runs on the same memory. Dask takes ours as they are.
 """
 
 import functools
+import importlib
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -23,13 +24,21 @@ def array_function(
 ) -> Any:
     name = f"{function.__module__}.{function.__name__}"
     if not all(map(_is_plain, types)):
+        if any(map(_is_dasks, types)):
+            return _leave_to_dask(function, args, kwargs)
         return _run_theirs(name, function, args, kwargs)
+    if function is numpy.empty_like and isinstance(kwargs.get("dtype"), list):
+        # Dask asks this to learn whether `argmax` can keep its chunks' class.
+        raise TypeError("arrax has no structured dtypes; use numpy.empty for an array of them")
     ours = getattr(sys.modules.get(f"arrax.{function.__module__}"), function.__name__, None)
     return _run(name, ours, getattr(function, "_implementation", function), args, kwargs)
 
 
 def array_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    is_plain = all(map(_is_plain, map(type, inputs + kwargs.get("out", ()))))
+    types = list(map(type, inputs + kwargs.get("out", ())))
+    is_plain = all(map(_is_plain, types))
+    if not is_plain and any(map(_is_dasks, types)):
+        return _leave_to_dask(getattr(ufunc, method), inputs, kwargs)
     ours = _our_ufunc(ufunc.__name__, method) if is_plain and _is_numpys(ufunc) else None
     return _run(ufunc.__name__, ours, getattr(ufunc, method), inputs, kwargs)
 
@@ -50,6 +59,19 @@ def _is_plain(kind: type) -> bool:
     """Whether objects of a class leave NumPy's functions to us."""
     has_hook = hasattr(kind, "__array_ufunc__") or hasattr(kind, "__array_function__")
     return not has_hook or kind is numpy.ndarray or issubclass(kind, ndarray)
+
+
+def _is_dasks(kind: type) -> bool:
+    return kind.__module__.startswith("dask.array")
+
+
+def _leave_to_dask(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Dask declines arrays that it has not been told about, so the first call is made again."""
+    _check_untransformed("a Dask array", [args, *kwargs.values()])
+    if "arrax._dask" in sys.modules:
+        return NotImplemented
+    importlib.import_module("arrax._dask")
+    return function(*args, **kwargs)
 
 
 def _run(

@@ -163,6 +163,15 @@ class Members:
     def __reduce_ex__(self: Any, protocol: SupportsIndex) -> tuple[Any, ...]:
         return _bytes.reduce(self, int(protocol))
 
+    def __sizeof__(self: Any) -> int:
+        """A view counts its elements too, since Dask decides by this what to spill to disk."""
+        return object.__sizeof__(self) + _bytes.held_by(self)
+
+    def __dask_tokenize__(self: Any) -> tuple[Any, ...]:
+        from arrax import _dask
+
+        return _dask.token(self)
+
     def __class_getitem__(cls, parameters: Any) -> GenericAlias:
         return GenericAlias(cls, parameters)
 

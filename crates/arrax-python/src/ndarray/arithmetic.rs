@@ -3,7 +3,7 @@
 // What PyO3 generates for operators that a macro names trips this lint.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use arrax::{Array, DType, table::Value};
+use arrax::{Array, DType, jit::trace, table::Value};
 use pyo3::{
     intern,
     prelude::*,
@@ -13,6 +13,7 @@ use pyo3::{
 
 use super::NdArray;
 use crate::{
+    dtype,
     function::binding::{Binding, Dialect, FEW_PARAMETERS, operator},
     mxnet::{self, Style},
     traced, value,
@@ -92,6 +93,11 @@ fn binary_in<'py>(
     if let Ok(other) = other.cast_exact::<NdArray>() {
         other.get().put_in(&mut slots[1 - position]);
     } else if other.is_instance_of::<NdArray>() || !leaves_to(other, binding, array, form)? {
+        if form != Form::InPlace && takes_over(other, own)? {
+            let ufunc = dtype::numpy(py)?.module.bind(py).getattr(binding.operator.name)?;
+            let own = array.as_any();
+            return ufunc.call1(if form == Form::Plain { (own, other) } else { (other, own) });
+        }
         slots[1 - position] = value::try_from_object(other)?;
     }
     if !slots[1 - position].as_ref().is_some_and(is_numeric) {
@@ -118,6 +124,21 @@ fn are_counted_booleans(binding: &Binding, own: &Array, other: &Object<'_>) -> b
     own.dtype() == DType::Bool
         && matches!(binding.operator.name, "add" | "subtract")
         && other.is_instance(&other.py().get_type::<PyBool>()).unwrap_or(false)
+}
+
+/// Whether NumPy's ufunc would hand the call to the other operand, as it does to a Dask array.
+/// A transform could not follow that, so under one the operand is read as values.
+#[inline]
+fn takes_over(other: &Object<'_>, own: &Array) -> PyResult<bool> {
+    let py = other.py();
+    let is_familiar = other.is_instance_of::<PyFloat>()
+        || other.is_instance_of::<PyInt>()
+        || other.is_instance_of::<NdArray>()
+        || other.get_type().is_subclass(dtype::numpy(py)?.ndarray.bind(py))?;
+    Ok(!is_familiar
+        && other.get_type().hasattr(intern!(py, "__array_ufunc__"))?
+        && !own.is_transformed()
+        && !trace::is_active())
 }
 
 /// Whether NumPy would leave an operator to the other operand.
@@ -219,7 +240,7 @@ fn quotient_and_remainder<'py>(
     form: Form,
 ) -> PyResult<Object<'py>> {
     let quotient = binary(operator!("floor_divide"), array, other, form)?;
-    if !quotient.is_instance_of::<NdArray>() {
+    if quotient.is(array.py().NotImplemented()) {
         return Ok(quotient);
     }
     PyTuple::new(array.py(), [quotient, binary(operator!("remainder"), array, other, form)?])

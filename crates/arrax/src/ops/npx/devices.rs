@@ -49,11 +49,14 @@ pub fn gpu_memory_info(#[default(0_isize)] device_id: isize) -> Result<(usize, u
     Gpu::get(number(device_id)?)?.memory_info()
 }
 
-/// Hands the memory that a GPU has cached for reuse back to the driver, for other programs to have.
+/// Hands back the memory that a device has cached for reuse, for other programs to have.
 #[op]
 pub fn empty_cache(#[default] device: Option<Device>) -> Result<()> {
-    let gpu = device.unwrap_or_default().gpu()?;
-    dispatch::blocking(|| gpu.map_or(Ok(()), Gpu::empty_cache))
+    match device.unwrap_or_default().gpu()? {
+        Some(gpu) => dispatch::blocking(|| gpu.empty_cache())?,
+        None => arrax_cpu::empty_host_cache(),
+    }
+    Ok(())
 }
 
 /// Lets GPUs round the factors of `float32` matrix products and convolutions to TF32, or forbids it.
