@@ -1,4 +1,4 @@
-"""What each rank of a job checks for `test_mpi.py`. The cases share one job, which is slow to start.
+"""What each rank checks for `test_mpi.py`. The cases share one job, which is slow to start.
 
 Each compares with one process that trains on the joined batches, which every rank also plays.
 """

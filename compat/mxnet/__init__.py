@@ -1,5 +1,7 @@
 """The interface of MXNet 1.9, on arrax: its names, its two classes of array and its dialect."""
 
+import typing as _typing
+
 from arrax import init as _init
 from arrax import lr_scheduler as _lr_scheduler
 from arrax.gluon import metric as _metric
@@ -10,7 +12,6 @@ from mxnet import (
     base,
     context,
     error,
-    gluon,
     image,
     ndarray,
     numpy,
@@ -32,6 +33,9 @@ from mxnet.util import (
     use_np_shape,
 )
 
+if _typing.TYPE_CHECKING:
+    from mxnet import gluon
+
 __version__ = "1.9.1"
 """The release of MXNet whose behaviour this follows, for programs that check it."""
 
@@ -46,4 +50,5 @@ np = _modules.alias("mxnet.np", numpy)
 npx = _modules.alias("mxnet.npx", numpy_extension)
 rnd = _modules.alias("mxnet.rnd", random)
 
-_modules.finish(__name__)
+# Importing `mxnet.gluon` gives all of Gluon the dialect, so it waits to be asked for.
+_modules.finish(__name__, late=["gluon"])

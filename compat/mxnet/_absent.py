@@ -16,7 +16,7 @@ _ADVICE = {
             "callback mod model module"
         ),
         _LOADER: "io recordio",
-        "gluon.Trainer sums gradients over the devices of one process": "kv kvstore",
+        'gluon.Trainer sums over devices, and with kvstore="mpi" over machines': "kv kvstore",
         "use gluon.rnn": "rnn",
         "subclass autograd.Function": "library operator rtc tvmop",
         "use a block's register_forward_hook": "mon monitor",

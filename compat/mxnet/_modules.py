@@ -3,7 +3,7 @@
 import functools
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
 from typing import Any
@@ -46,15 +46,20 @@ def alias(name: str, module: ModuleType) -> Any:
     return module
 
 
-def finish(name: str) -> None:
-    """Lists what a module exports, and has it explain the names that it lacks."""
+def finish(name: str, late: Collection[str] = ()) -> None:
+    """Lists what a module exports, and has it explain the names that it lacks.
+
+    The modules in it that are `late` are imported when they are first used.
+    """
 
     def look_up(key: str) -> Any:
+        if key in late:
+            return importlib.import_module(f"{name}.{key}")
         reason = _absent.explain(name, key)
         raise AttributeError(reason or f"module {name!r} has no attribute {key!r}")
 
     members = vars(sys.modules[name])
-    members.setdefault("__all__", [key for key in members if not key.startswith("_")])
+    members.setdefault("__all__", [key for key in (*members, *late) if not key.startswith("_")])
     # Only for a package does `from module import name` go on to ask the finders.
     members.setdefault("__path__", [])
     members["__getattr__"] = look_up

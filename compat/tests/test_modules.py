@@ -1,6 +1,8 @@
 """The modules of `mxnet`, and what they say of names that they lack."""
 
 import importlib
+import subprocess
+import sys
 
 import pytest
 
@@ -46,3 +48,14 @@ def test_use_np_switches_a_class_for_its_calls_only():
 
     assert Probe().modes() == (True, True)
     assert not (mx.is_np_shape() or mx.is_np_array())
+
+
+def test_gluon_keeps_its_own_arrays_until_mxnets_is_used():
+    program = """
+import arrax, mxnet as mx
+def made():
+    return type(arrax.gluon.data.batchify.Stack()([1.0]))
+assert mx.nd.ones(2).sum() == 2 and made() is arrax.np.ndarray
+assert mx.gluon.nn and made() is mx.nd.NDArray
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

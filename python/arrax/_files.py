@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, Literal, TypeAlias
 
@@ -62,6 +63,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with open(replacement.draft_path, "wb") as file:
             yield file
         replacement.commit()
+
+
+def untagged(arrays: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
+    """Without the marks that the file of an exported model puts before each name."""
+    return {re.sub("^(arg|aux):", "", name): array for name, array in arrays.items()}
 
 
 def is_path(file: object) -> bool:

@@ -1,9 +1,9 @@
 """Where in the user's program the library was called from."""
 
 import inspect
-from pathlib import Path
+import os
 
-_PACKAGE = str(Path(__file__).parent)
+_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 def users_line() -> str | None:

@@ -1,5 +1,6 @@
 """The types that annotations are written in."""
 
+import os
 from typing import Any, TypeAlias
 
 import numpy
@@ -11,3 +12,5 @@ DTypeLike: TypeAlias = Any
 """Anything that `numpy.dtype` reads, or `bfloat16`."""
 
 dtype: TypeAlias = numpy.dtype[Any]
+
+PathLike: TypeAlias = str | os.PathLike[str]

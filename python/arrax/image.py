@@ -4,10 +4,9 @@ An image has the shape `(height, width, channels)`, and a tensor `(channels, hei
 axes in front of those are a batch. A size is a number, or the width and then the height.
 """
 
-import os as _os
 from typing import Any as _Any
 
-from arrax import _core
+from arrax import _core, _typing
 from arrax._ops import image as _operators
 from arrax._ops.image import *
 from arrax.numpy import _bytes
@@ -26,7 +25,7 @@ def imdecode(buf: _Any, flag: int = 1, to_rgb: bool = True) -> _core.ndarray:
     return _operators.imdecode(buf, flag, to_rgb)
 
 
-def imread(filename: str | _os.PathLike[str], flag: int = 1, to_rgb: bool = True) -> _core.ndarray:
+def imread(filename: _typing.PathLike, flag: int = 1, to_rgb: bool = True) -> _core.ndarray:
     """The image in a file, as `imdecode` gives it."""
     with open(filename, "rb") as file:
         content = file.read()

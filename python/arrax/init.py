@@ -1,7 +1,6 @@
 """Initializers, which give parameters their first values."""
 
 import math
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias
@@ -9,8 +8,9 @@ from typing import Any, Self, TypeAlias
 from arrax import npx
 from arrax import numpy as np
 from arrax._core import ndarray
+from arrax._files import untagged
 from arrax._registry import Registry
-from arrax._typing import ArrayLike
+from arrax._typing import ArrayLike, PathLike
 
 __all__ = [
     "Bilinear",
@@ -30,9 +30,6 @@ __all__ = [
     "create",
     "register",
 ]
-
-InitLike: TypeAlias = "Initializer | str | Callable[[str, ndarray], object]"
-"""An initializer, the name of one, or a function that takes a name and fills an array."""
 
 
 class InitDesc(str):
@@ -71,6 +68,9 @@ class Initializer:
         settings = (f"{key}={value!r}" for key, value in vars(self).items() if key[0] != "_")
         return f"{type(self).__name__}({', '.join(settings)})"
 
+
+InitLike: TypeAlias = Initializer | str | Callable[[str, ndarray], object]
+"""An initializer, the name of one, or a function that takes a name and fills an array."""
 
 _registry = Registry[Initializer]("initializer")
 register = _registry.register
@@ -256,12 +256,11 @@ class Load(Initializer):
 
     def __init__(
         self,
-        param: Mapping[str, ArrayLike] | str | os.PathLike[str],
-        default_init: "InitLike | None" = None,
+        param: Mapping[str, ArrayLike] | PathLike,
+        default_init: InitLike | None = None,
         verbose: bool = False,
     ) -> None:
-        arrays: Any = param if isinstance(param, Mapping) else npx.load(param)
-        self._arrays = {re.sub("^(arg|aux):", "", name): arrays[name] for name in arrays}
+        self._arrays = untagged(param if isinstance(param, Mapping) else npx.load(param))
         self.default_init, self.verbose = default_init, verbose
 
     def __call__(self, desc: str, arr: ndarray) -> None:

@@ -9,7 +9,7 @@ from arrax import npx
 from arrax import numpy as np
 from arrax._core import ndarray
 from arrax._transforms import trees
-from arrax.gluon._files import PathLike
+from arrax._typing import PathLike
 from arrax.gluon._parameter import Parameter
 from arrax.optimizer import Optimizer
 

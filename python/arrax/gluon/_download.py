@@ -2,7 +2,6 @@
 
 import hashlib
 import http.client
-import os
 import ssl
 import time
 import urllib.error
@@ -11,13 +10,13 @@ import urllib.request
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 from arrax._files import replacing
+from arrax._typing import PathLike
 
 __all__ = ["check_sha1", "download"]
 
-PathLike: TypeAlias = str | os.PathLike[str]
 
 CHUNK_BYTES = 1 << 16
 SILENCE_SECONDS = 60

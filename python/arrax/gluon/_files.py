@@ -1,19 +1,14 @@
 """Parameters to and from MXNet's `.params` files."""
 
-import os
-import re
 from collections.abc import Mapping
-from typing import TypeAlias
 
 from arrax import autograd, npx
 from arrax import numpy as np
 from arrax._core import ndarray
-from arrax._typing import ArrayLike
+from arrax._typing import ArrayLike, PathLike
 from arrax.gluon import _devices
 from arrax.gluon._devices import Devices
 from arrax.gluon._parameter import Parameter
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def write(filename: PathLike, parameters: Mapping[str, Parameter]) -> None:
@@ -27,11 +22,6 @@ def read(filename: PathLike) -> dict[str, ndarray]:
     if len(arrays):
         raise ValueError(f"{filename} holds arrays without names, so they are not parameters")
     return {}
-
-
-def untagged(arrays: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
-    """Without the marks that the file of an exported model puts before each name."""
-    return {re.sub("^(arg|aux):", "", name): array for name, array in arrays.items()}
 
 
 def restore(

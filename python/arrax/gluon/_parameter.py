@@ -54,7 +54,7 @@ class Parameter:
         dtype: DTypeLike = "float32",
         lr_mult: float = 1.0,
         wd_mult: float = 1.0,
-        init: "InitLike | None" = None,
+        init: InitLike | None = None,
         allow_deferred_init: bool = False,
         differentiable: bool = True,
         stype: str = "default",
@@ -122,9 +122,9 @@ class Parameter:
 
     def initialize(
         self,
-        init: "InitLike | None" = None,
+        init: InitLike | None = None,
         ctx: Devices = None,
-        default_init: "InitLike | None" = None,
+        default_init: InitLike | None = None,
         force_reinit: bool = False,
         *,
         device: Devices = None,

@@ -7,10 +7,9 @@ from arrax import numpy as np
 from arrax._core import Symbol, ndarray
 from arrax._ops import internal
 from arrax._transforms import trees
-from arrax._typing import ArrayLike
+from arrax._typing import ArrayLike, PathLike
 from arrax.gluon import _export
 from arrax.gluon._devices import Devices
-from arrax.gluon._files import PathLike
 from arrax.gluon._parameter import Parameter
 from arrax.gluon.block import HybridBlock
 

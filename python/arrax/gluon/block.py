@@ -4,17 +4,16 @@ import functools
 import re
 import textwrap
 import warnings
-import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 from arrax import _core
+from arrax._files import untagged
 from arrax._transforms import trees
-from arrax._transforms.jit import jit
-from arrax._typing import ArrayLike, DTypeLike
+from arrax._typing import ArrayLike, DTypeLike, PathLike
 from arrax.gluon import _devices, _export, _extents, _files, _names, _summary
+from arrax.gluon._compiled import Compiled
 from arrax.gluon._devices import Devices
-from arrax.gluon._files import PathLike
 from arrax.gluon._functions import F
 from arrax.gluon._parameter import Parameter, Revision
 from arrax.gluon.parameter import ParameterDict
@@ -181,7 +180,7 @@ class Block:
 
     def initialize(
         self,
-        init: "InitLike | None" = None,
+        init: InitLike | None = None,
         ctx: Devices = None,
         verbose: bool = False,
         force_reinit: bool = False,
@@ -293,7 +292,7 @@ class Block:
         return {path + key: parameter for path, own in pairs for key, parameter in own.items()}
 
     def _restore(self, arrays: Mapping[str, ArrayLike], *options: Any) -> None:
-        arrays, parameters = _files.untagged(arrays), self._collect_params_with_prefix()
+        arrays, parameters = untagged(arrays), self._collect_params_with_prefix()
         if not any("." in name or name in parameters for name in arrays):
             # Exported and older files go by the parameters' names, with or without the prefix.
             parameters = dict(self.collect_params())
@@ -369,7 +368,7 @@ class HybridBlock(Block):
     `F.npx`, and by keyword the array of each parameter that is an attribute.
     """
 
-    _compiled: "_Compiled | None" = None
+    _compiled: Compiled | None = None
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         for name, parameter in self._reg_params.items():
@@ -388,7 +387,7 @@ class HybridBlock(Block):
 
     def hybridize(self, active: bool = True, **hints: Any) -> None:
         super().hybridize(active, **hints)
-        self._compiled = _Compiled() if active else None
+        self._compiled = Compiled() if active else None
         self._is_plain = False
 
     def export(
@@ -431,59 +430,3 @@ class HybridBlock(Block):
     def _resolve_and_forward(self, *args: Any, **kwargs: Any) -> Any:
         self._resolve_shapes(args or tuple(kwargs.values()))
         return self.forward(*args, **kwargs)
-
-
-class _Compiled:
-    """A block under `jit`, for as long as it keeps the children and the arrays that were traced."""
-
-    def __init__(self) -> None:
-        self._revision: object = None
-        self._parts: list[Any] = []
-        self._jitted: Callable[..., Any] | None = None
-        self._needs_values = False
-        self.example: _export.Example | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Compiled, ()
-
-    def call(self, block: HybridBlock, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if _core.is_tracing():
-            return block._resolve_and_forward(*args, **kwargs)
-        if self._revision is not Revision.current:
-            self._refresh(block)
-        output = self._run(block, args, kwargs)
-        if self._revision is not Revision.current:
-            # Parameters got their values during the trace, which therefore holds the right arrays.
-            self._revision, self._parts = Revision.current, _parts(block)
-        self.example = self.example or _export.Example(args, kwargs)
-        return output
-
-    def _run(self, block: HybridBlock, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """A block that needs values, for a branch or for a shape, cannot be traced."""
-        if self._jitted is None or self._needs_values:
-            return block._resolve_and_forward(*args, **kwargs)
-        try:
-            return self._jitted(*args, **kwargs)
-        except RuntimeError as fault:
-            reason = str(fault)
-        output = block._resolve_and_forward(*args, **kwargs)
-        self._needs_values = True
-        warnings.warn(f"{block.name} runs as if it were not hybridized: {reason}", stacklevel=6)
-        return output
-
-    def _refresh(self, block: HybridBlock) -> None:
-        self._revision, parts = Revision.current, _parts(block)
-        # Hooks inside the block must see real arrays in every call.
-        if any(not own._is_traceable or (path and own._has_hooks()) for path, own in block._walk()):
-            self._jitted = None
-        elif self._jitted is None or list(map(id, parts)) != list(map(id, self._parts)):
-            owner = weakref.proxy(block)
-            self._jitted = jit(lambda *args, **kwargs: owner._resolve_and_forward(*args, **kwargs))
-        self._parts = parts
-
-
-def _parts(block: Block) -> list[Any]:
-    """All that a trace of a block refers to, but for the block itself."""
-    blocks = [own for _, own in block._walk()]
-    parameters = [parameter for own in blocks for parameter in own.params.values()]
-    return [*blocks[1:], *(array for own in parameters for array in own._arrays.values())]

@@ -315,8 +315,8 @@ class _OfTallies(EvalMetric):
         """How often each class, by row, was predicted for each label, by column."""
         classes = pred if pred.shape == label.shape else pred.argmax(1)
         classes, label = classes.astype(np.int64), _shaped(label, classes.shape).astype(np.int64)
-        if label.size and min(label.min(), classes.min()) < 0:
-            raise ValueError(f"{self.name} needs classes from 0 up, not {label.min()}")
+        if (least := int(np.minimum(classes, label).min(initial=0))) < 0:
+            raise ValueError(f"{self.name} needs classes from 0 up, not {least}")
         size = int(np.maximum(classes, label).max(initial=1)) + 1
         counts = np.bincount((classes * size + label).ravel(), minlength=size * size)
         return counts.reshape(size, size).astype(np.float64)

@@ -5,10 +5,10 @@ from typing import Any
 
 from arrax import numpy as np
 from arrax._devices import Device
-from arrax._typing import ArrayLike
+from arrax._files import untagged
+from arrax._typing import ArrayLike, PathLike
 from arrax.gluon import _devices, _files
 from arrax.gluon._devices import Devices
-from arrax.gluon._files import PathLike
 from arrax.gluon._parameter import Constant, DeferredInitializationError, Parameter, Revision
 from arrax.init import InitLike
 
@@ -77,7 +77,7 @@ class ParameterDict(Mapping[str, Parameter]):
 
     def initialize(
         self,
-        init: "InitLike | None" = None,
+        init: InitLike | None = None,
         ctx: Devices = None,
         verbose: bool = False,
         force_reinit: bool = False,
@@ -151,7 +151,7 @@ class ParameterDict(Mapping[str, Parameter]):
         dtype_source: str = "current",
     ) -> None:
         """As `load`, from a dict of arrays. Errors name it `filename`."""
-        arrays = {restore_prefix + name: x for name, x in _files.untagged(param_dict).items()}
+        arrays = {restore_prefix + name: x for name, x in untagged(param_dict).items()}
         options = ctx, allow_missing, ignore_extra, cast_dtype, dtype_source
         _files.restore(self._params, arrays, filename or "the dict", *options)
 

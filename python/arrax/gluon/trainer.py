@@ -10,8 +10,8 @@ from arrax import numpy as np
 from arrax import optimizer as optimizers
 from arrax._core import is_grad_fresh, mark_grad_stale, ndarray
 from arrax._transforms import trees
+from arrax._typing import PathLike
 from arrax.gluon import _checkpoint
-from arrax.gluon._files import PathLike
 from arrax.gluon._parameter import Parameter, Revision
 from arrax.optimizer import Optimizer
 

@@ -14,7 +14,7 @@ from numpy import get_printoptions
 
 from arrax import _core
 from arrax._core import bfloat16, ndarray
-from arrax._ops.numpy import asarray
+from arrax._files import to_array
 from arrax._typing import ArrayLike
 
 __all__ = [
@@ -64,7 +64,7 @@ def array_repr(
     suppress_small: bool | None = None,
 ) -> str:
     """The `repr` of an array, with some print options replaced."""
-    arr = _array(arr)
+    arr = to_array(arr)
     options = _options(arr, linewidth=max_line_width, precision=precision, suppress=suppress_small)
     override: Callable[[ndarray], str] | None = options.get("override_repr")
     if override is not None and not _core.is_scalar(arr):
@@ -79,7 +79,7 @@ def array_str(
     suppress_small: bool | None = None,
 ) -> str:
     """The `str` of an array, with some print options replaced."""
-    a = _array(a)
+    a = to_array(a)
     options = _options(a, linewidth=max_line_width, precision=precision, suppress=suppress_small)
     return _core.array_str(a, options)
 
@@ -102,7 +102,7 @@ def array2string(
 ) -> str:
     """The elements in brackets, wrapped to stand between `prefix` and `suffix`."""
     _check_legacy(legacy)
-    a = _array(a)
+    a = to_array(a)
     options = _options(
         a,
         linewidth=max_line_width,
@@ -137,10 +137,6 @@ def binary_repr(num: int, width: int | None = None) -> str:
     if not -(1 << width) <= 2 * num < 2 << width:
         raise ValueError(f"{num} does not fit {width} bits")
     return f"{num % (1 << width):0{width}b}"
-
-
-def _array(a: ArrayLike) -> ndarray:
-    return a if isinstance(a, ndarray) else asarray(a)
 
 
 def _check_legacy(legacy: object) -> None:

@@ -51,7 +51,7 @@ class PReLU(Layer):
     """A `LeakyReLU` that learns its slope, at first 0.25: one in all, or one for each channel."""
 
     def __init__(
-        self, alpha_initializer: "InitLike | None" = None, in_channels: int = 1, **kwargs: Any
+        self, alpha_initializer: InitLike | None = None, in_channels: int = 1, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         init = alpha_initializer or Constant(0.25)

@@ -28,8 +28,8 @@ class Dense(Layer):
         use_bias: bool = True,
         flatten: bool = True,
         dtype: DTypeLike = "float32",
-        weight_initializer: "InitLike | None" = None,
-        bias_initializer: "InitLike | None" = "zeros",
+        weight_initializer: InitLike | None = None,
+        bias_initializer: InitLike | None = "zeros",
         in_units: int = 0,
         **kwargs: Any,
     ) -> None:
@@ -67,7 +67,7 @@ class Embedding(Layer):
         input_dim: int,
         output_dim: int,
         dtype: DTypeLike = "float32",
-        weight_initializer: "InitLike | None" = None,
+        weight_initializer: InitLike | None = None,
         sparse_grad: bool = False,
         **kwargs: Any,
     ) -> None:

@@ -25,8 +25,8 @@ class _Conv(Windowed):
         layout: str | None = None,
         activation: str | None = None,
         use_bias: bool = True,
-        weight_initializer: "InitLike | None" = None,
-        bias_initializer: "InitLike | None" = "zeros",
+        weight_initializer: InitLike | None = None,
+        bias_initializer: InitLike | None = "zeros",
         in_channels: int = 0,
         **kwargs: Any,
     ) -> None:

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from arrax._files import replacing
-from arrax.gluon._download import PathLike, fetch
+from arrax._typing import PathLike
+from arrax.gluon._download import fetch
 
 MXNET_REPOSITORY = "https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com"
 GZIP_SIGNATURE = b"\x1f\x8b\x08"

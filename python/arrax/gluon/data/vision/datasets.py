@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from arrax import image
 from arrax import numpy as np
-from arrax.gluon._download import PathLike
+from arrax._typing import PathLike
 from arrax.gluon.data._arrays import Gather, as_array, gatherer
 from arrax.gluon.data.dataset import ArrayDataset, Dataset
 from arrax.gluon.data.vision import _published

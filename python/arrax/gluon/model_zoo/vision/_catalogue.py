@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from arrax._typing import PathLike
 from arrax.gluon._devices import Devices
-from arrax.gluon._files import PathLike
 from arrax.gluon.model_zoo.vision._branching import Inception3, SqueezeNet, densenet
 from arrax.gluon.model_zoo.vision._mobilenet import MobileNet, MobileNetV2
 from arrax.gluon.model_zoo.vision._parts import Classifier
