@@ -65,3 +65,10 @@ def test_the_stub_of_the_extension_declares_its_members():
     for name, node in classes(stub).items():
         members = declared(node.body) | inherited.get(name, set())
         assert public(members) == public(vars(getattr(_core, name))), name
+
+
+def test_names_that_are_imported_late_are_all_offered():
+    assert all(hasattr(arrax, name) for name in arrax.__all__)
+    assert set(arrax.__all__) <= set(dir(arrax))
+    for module in "_digits", "_text", "_vectorize":
+        assert set(importlib.import_module(f"arrax.numpy.{module}").__all__) <= set(np.__all__)

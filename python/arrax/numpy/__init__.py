@@ -6,6 +6,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from arrax import _late
 from arrax._core import from_dlpack as from_dlpack
 from arrax._core import ndarray as ndarray
 from arrax._core import ufunc as ufunc
@@ -20,7 +21,6 @@ from arrax.numpy._array_api import *
 from arrax.numpy._brackets import *
 from arrax.numpy._bytes import *
 from arrax.numpy._callbacks import *
-from arrax.numpy._digits import *
 from arrax.numpy._dtypes import *
 from arrax.numpy._einsum import *
 from arrax.numpy._faults import *
@@ -32,8 +32,6 @@ from arrax.numpy._limits import *
 from arrax.numpy._npy import *
 from arrax.numpy._pad import *
 from arrax.numpy._printing import *
-from arrax.numpy._text import *
-from arrax.numpy._vectorize import *
 
 __version__ = "2.4.0"
 """The release of NumPy whose behaviour this follows, for programs that check it."""
@@ -43,7 +41,19 @@ euler_gamma = 0.5772156649015329
 
 _members.install()
 
-# A type checker follows the imports, and would take `__getattr__` to mean that every name exists.
-if not _typing.TYPE_CHECKING:
-    __all__ = [name for name in dir() if not name.startswith("_")]
-    __getattr__ = _absent.look_up
+if _typing.TYPE_CHECKING:
+    from arrax.numpy._digits import *
+    from arrax.numpy._text import *
+    from arrax.numpy._vectorize import *
+else:
+    _SLOW_TO_IMPORT = {
+        "format_float_positional": "_digits",
+        "format_float_scientific": "_digits",
+        "genfromtxt": "_text",
+        "loadtxt": "_text",
+        "savetxt": "_text",
+        "vectorize": "_vectorize",
+    }
+    _sources = {name: f"{__name__}.{module}:{name}" for name, module in _SLOW_TO_IMPORT.items()}
+    _late.offer(globals(), _sources, _absent.look_up)
+    __all__ = sorted(name for name in (*dir(), *_sources) if not name.startswith("_"))
