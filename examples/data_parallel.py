@@ -1,6 +1,6 @@
 """Trains on Fashion-MNIST on several MPI ranks, and resumes from its checkpoint if there is one.
 
-    mpiexec -n 2 python examples/data_parallel.py
+    mpirun -n 2 python examples/data_parallel.py
 
 It needs `pip install "arrax[mpi]"` and an MPI, such as `pip install mpich`.
 """

@@ -15,7 +15,7 @@ from arrax import np
 from distributed import Client, LocalCluster
 from sparse_logistic_regression import peak_megabytes
 
-COLUMNS, CHUNK_ROWS = 16, 1 << 16
+COLUMNS, CHUNK_ROWS = 16, 1 << 17
 
 
 def read(block_id: tuple[int, int]) -> np.ndarray:
@@ -26,7 +26,7 @@ def read(block_id: tuple[int, int]) -> np.ndarray:
 @arrax.jit
 def lengths(rows: np.ndarray) -> np.ndarray:
     """One fused kernel for each chunk."""
-    return np.sqrt((rows * rows).sum(1))
+    return np.sqrt((rows * rows).sum(1, keepdims=True))
 
 
 def main() -> None:
@@ -38,7 +38,7 @@ def main() -> None:
     count = math.ceil(10 * options.memory * 1e6 / (CHUNK_ROWS * COLUMNS * 8))
     x = da.map_blocks(read, chunks=((CHUNK_ROWS,) * count, (COLUMNS,)), meta=np.empty((0, 0)))
     print(f"{x.nbytes / 1e6:.0f} MB in {count} chunks, for workers of {options.memory} MB")
-    results = x.mean(0), x.T @ x / len(x), x.map_blocks(lengths, drop_axis=1).mean()
+    results = x.mean(0), x.T @ x / len(x), x.map_blocks(lengths, chunks=(CHUNK_ROWS, 1)).mean()
 
     cluster = LocalCluster(
         host="127.0.0.1",

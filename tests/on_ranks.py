@@ -8,7 +8,7 @@ import re
 from contextlib import contextmanager
 
 import numpy
-from arrax import autograd, gluon, np
+from arrax import autograd, gluon, jit, np
 from arrax.gluon import _collectives, nn
 from arrax.gluon.data import ArrayDataset, DataLoader, ShardedSampler
 from mpi4py import MPI
@@ -205,6 +205,23 @@ def values_that_one_rank_sets():
     descend(loaded)
     trainer.step(1)
     assert (loaded.data()[0], later.data()[0]) == (4, 7)
+
+
+@case
+def values_that_are_drawn_again_agree_at_once():
+    weight = filled(0)
+    trainer = plain_trainer(weight)
+    weight.initialize(gluon.init.Constant(RANK + 1), force_reinit=True)
+    descend(weight, by=weight.data().detach())
+    trainer.step(2)
+    assert weight.data().tolist() == [0.5, 0.5]
+
+
+@case
+def no_exchange_is_left_out_of_a_trace():
+    trainer = plain_trainer(filled(0))
+    with raises(RuntimeError, "outside jit"):
+        jit(trainer.allreduce_grads)()
 
 
 @case

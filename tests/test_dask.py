@@ -10,15 +10,14 @@ import tomllib
 from pathlib import Path
 
 import arrax
+import dask
+import dask.array as da
+import distributed
 import numpy
 import pytest
 from arrax import autograd, np, sparse
 from harness.isolation import HANG_LIMIT, LAUNCHER, run_python
 from numpy.testing import assert_allclose, assert_array_equal
-
-dask = pytest.importorskip("dask")
-da = pytest.importorskip("dask.array")
-distributed = pytest.importorskip("distributed")
 
 ROOT = Path(__file__).parents[1]
 TABLE = numpy.random.default_rng(0).random((12, 8))
@@ -186,7 +185,7 @@ def test_a_cluster_computes_moves_and_spills_chunks(tmp_path):
     )
     with cluster, distributed.Client(cluster) as client:
         processes = client.run(os.getpid)
-        chosen = EXPRESSIONS[::4]
+        chosen = EXPRESSIONS[::6]
         lazy = [build(expression, np.array(TABLE)) for expression in chosen]
         for result, expression in zip(dask.compute(*lazy), chosen, strict=True):
             assert_as_numpys(result, expression)

@@ -39,6 +39,11 @@ if MPI.COMM_WORLD.rank == 1:
 """
 
 
+def assert_failed(done, message):
+    output = done.stdout + done.stderr
+    assert done.returncode != 0 and message in output and "timed out" not in output.lower(), output
+
+
 @needs_mpi
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_ranks_train_as_one_process(ranks, is_full):
@@ -58,9 +63,8 @@ def test_a_killed_job_fails_and_resumes_to_the_same_weights(tmp_path):
     assert whole.returncode == 0, whole.stderr
     assert float(re.search(r"Test accuracy: ([\d.]+)%", whole.stdout)[1]) >= 70
 
-    # Unlike `mpiexec`, this launcher tells of signals in words alone.
     killed = run("broken", "-c", KILLED)
-    assert "signaled with Killed" in killed.stderr and "timeout" not in killed.stderr.lower()
+    assert_failed(killed, "Killed (signal 9)")
     assert len([*tmp_path.glob("broken/*.states")]) == 1
     resumed = run("broken", EXAMPLES / "data_parallel.py")
     assert resumed.returncode == 0, resumed.stderr
@@ -79,9 +83,7 @@ def test_a_killed_job_fails_and_resumes_to_the_same_weights(tmp_path):
     ids=["exception", "exit"],
 )
 def test_a_rank_that_leaves_ends_the_job_with_an_error(rank_1, others, message):
-    done = launch(2, "-c", LEAVING.format(rank_1=rank_1, others=others))
-    assert done.returncode != 0
-    assert message in done.stderr and "timeout" not in done.stderr.lower()
+    assert_failed(launch(2, "-c", LEAVING.format(rank_1=rank_1, others=others)), message)
 
 
 @needs_mpi

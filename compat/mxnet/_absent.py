@@ -21,7 +21,7 @@ _ADVICE = {
         "subclass autograd.Function": "library operator rtc tvmop",
         "use a block's register_forward_hook": "mon monitor",
         "use a block's summary": "notebook visualization viz",
-        "time the code with Python's own tools, after npx.waitall()": "profiler",
+        "use arrax.profile": "profiler",
         "operators run as they are called, and hybridize fuses them": "engine",
         "use numpy.testing on the result of asnumpy()": "test_utils",
         "npx.num_gpus() tells what can be used": "libinfo runtime",

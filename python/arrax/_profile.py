@@ -1,11 +1,11 @@
 """`profile`: time and memory by operator."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from arrax import _core
+from arrax._typing import PathLike
 
 
 class Row(NamedTuple):
@@ -44,7 +44,7 @@ class Profile:
         """The rows as text."""
         return str(self._finished())
 
-    def save_chrome_trace(self, path: str | os.PathLike[str]) -> None:
+    def save_chrome_trace(self, path: PathLike) -> None:
         """Saves every call, and the memory in use, in the JSON that Perfetto and Chrome display."""
         self._finished().save_chrome_trace(path)
 

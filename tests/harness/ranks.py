@@ -10,8 +10,9 @@ import pytest
 
 from harness.isolation import HANG_LIMIT
 
-# MPICH's launcher for one machine. With these settings the ranks talk through shared memory alone.
-LAUNCHER = Path(sysconfig.get_path("scripts"), "mpiexec.gforker")
+# MPICH's, from the test group. It forks the ranks, and they talk through shared memory alone.
+MPIRUN = Path(sysconfig.get_path("scripts"), "mpirun")
+THIS_MACHINE = "-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"
 SETTINGS = {
     "MPIEXEC_TIMEOUT": str(HANG_LIMIT),
     "MPIR_CVAR_CH4_NETMOD": "ucx",
@@ -19,14 +20,14 @@ SETTINGS = {
     "UCX_TLS": "self,sm",
 }
 
-needs_mpi = pytest.mark.skipif(not LAUNCHER.exists(), reason="needs `pip install mpich mpi4py`")
+needs_mpi = pytest.mark.skipif(sys.platform == "win32", reason="MPICH has no wheel for Windows")
 
 
 def launch(ranks, *arguments):
     """Runs Python with some arguments on each rank. It can import what this one can."""
     path = os.pathsep.join(filter(None, sys.path))
     return subprocess.run(
-        [LAUNCHER, "-n", str(ranks), sys.executable, *map(str, arguments)],
+        [MPIRUN, *THIS_MACHINE, "-n", str(ranks), sys.executable, *map(str, arguments)],
         env={**os.environ, **SETTINGS, "PYTHONPATH": path},
         capture_output=True,
         text=True,

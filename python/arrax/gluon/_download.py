@@ -17,7 +17,6 @@ from arrax._typing import PathLike
 
 __all__ = ["check_sha1", "download"]
 
-
 CHUNK_BYTES = 1 << 16
 SILENCE_SECONDS = 60
 FIRST_PAUSE_SECONDS = 0.25

@@ -2,7 +2,7 @@
 
 A collective call that some rank never makes would hang the others. So each exchange begins with a
 meeting: a sum of the same few numbers, whatever a rank has come for. It may have come to take a
-step, to share values that a first input has just led it to draw, or to exit.
+step, to share values that it has just drawn, or to exit.
 """
 
 import array
@@ -96,10 +96,10 @@ class Job:
             self._share_new_values()
         return tally
 
-    def _note_new_values(self, number: int, is_first_draw: bool) -> None:
+    def _note_new_values(self, number: int, is_drawn: bool) -> None:
         self._changed.add(number)
         # A forward pass is about to use the draw, so it cannot wait for the next step.
-        if is_first_draw and not MPI.Is_finalized():
+        if is_drawn and not MPI.Is_finalized():
             self._meet(_Tally())
 
     def _share_new_values(self) -> None:

@@ -74,7 +74,7 @@ class Parameter:
         self._sole: ndarray | None = None
         self._deferred: _Deferred | None = None
         self._has_owner = False
-        # An MPI job hears of values that no optimizer gave, and whether they are the first draw.
+        # An MPI job hears of values that no optimizer gave, and whether they were drawn.
         self._on_new_values: Callable[[bool], None] | None = None
         self._grad_req = "null"
         self.grad_req = grad_req
@@ -243,12 +243,11 @@ class Parameter:
 
     def _draw(self, pending: _Deferred) -> None:
         def draw() -> None:
-            is_first = not self._arrays
             values = F.adopt(np.zeros(self.shape, self._dtype, device=pending.devices[0]))
             initializers.fill(pending.init, self.name, values)
             self._spread(values, pending.devices)
             if self._on_new_values:
-                self._on_new_values(is_first)
+                self._on_new_values(True)
 
         # The first input may arrive under jit or another transform, and the values must outlast it.
         _core.outside_transforms(draw)

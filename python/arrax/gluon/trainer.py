@@ -124,11 +124,6 @@ class Trainer:
         self._revision = None
 
     def _update(self, batch_size: float, ignore_stale_grad: bool, sums: bool) -> None:
-        if _core.is_tracing():
-            raise RuntimeError(
-                "a Trainer counts its steps in Python, so call it outside jit, after a jitted "
-                "function that calls backward"
-            )
         if _core.is_recording():
             with autograd.pause():
                 return self._update(batch_size, ignore_stale_grad, sums)
@@ -149,6 +144,11 @@ class Trainer:
 
     def _due(self, batch_size: float) -> tuple[list[_Slot], float]:
         """The slots that `backward` has reached on any rank, and the size of the joined batch."""
+        if _core.is_tracing():
+            raise RuntimeError(
+                "a Trainer counts its steps in Python, so call it outside jit, after a jitted "
+                "function that calls backward"
+            )
         if self._job is None:
             return list(filter(_is_fresh, self._current_slots())), batch_size
         agreed = None

@@ -1,4 +1,4 @@
-"""The names that `arrax.numpy` looks up late, or leaves out on purpose."""
+"""The names that `arrax.numpy` borrows from NumPy, or leaves out on purpose."""
 
 import importlib
 from typing import Any
