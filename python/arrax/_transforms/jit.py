@@ -34,6 +34,7 @@ class _Call:
 
     def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
         self.function, self.arguments = function, arguments
+        self.key: Any
         self.key, self.arrays = _core.outline(arguments) or self._sort()
 
     def _sort(self) -> tuple[Any, list[ArrayLike]]:

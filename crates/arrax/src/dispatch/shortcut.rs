@@ -11,8 +11,11 @@ use arrax_cpu::{SingleLoop, Stretch};
 use super::{launch::LARGE_WORK, with_locks};
 use crate::{Array, DType, Operand, Result, array::Meta};
 
-/// For each dtype of operands, one function's loop and the dtype of its result, if it is one loop.
-pub(crate) struct Shortcut([OnceLock<Option<Box<(SingleLoop, DType)>>>; DType::ALL.len()]);
+/// A loop, and the dtype of its result.
+type TypedLoop = (SingleLoop, DType);
+
+/// For each dtype of operands, one function's loop, if it is one loop.
+pub(crate) struct Shortcut([OnceLock<Option<Box<TypedLoop>>>; DType::ALL.len()]);
 
 /// A shortcut that belongs to the place where this is written.
 macro_rules! shortcut {
