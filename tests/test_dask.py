@@ -206,9 +206,11 @@ def test_a_cluster_computes_moves_and_spills_chunks(tmp_path):
 
 
 def test_the_example_reduces_ten_times_a_workers_memory(is_full):
-    program = [sys.executable, ROOT / "examples" / "out_of_core.py"]
-    memory, size = (400, []) if is_full else (300, ["--workers", "1", "--memory", "300"])
-    command = [sys.executable, "-c", LAUNCHER, *program, *size]
+    if not is_full:
+        pytest.skip("it draws 4 GB of numbers")
+    memory = 400
+    program = sys.executable, ROOT / "examples" / "out_of_core.py", "--memory", str(memory)
+    command = [sys.executable, "-c", LAUNCHER, *program]
     done = subprocess.run(command, capture_output=True, text=True, timeout=HANG_LIMIT)
     assert done.returncode == 0 and "Pausing" not in done.stderr, done.stderr
     assert int(done.stdout.split()[0]) >= 10 * memory and "arrax.numpy.ndarray" in done.stdout
