@@ -5,6 +5,8 @@ mod element;
 mod host;
 mod interop;
 mod meta;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod nested;
 pub(crate) mod print;
 pub(crate) mod snapshot;
