@@ -2,6 +2,8 @@
 
 import ast
 import importlib
+import inspect
+import pkgutil
 from pathlib import Path
 
 import arrax
@@ -21,6 +23,10 @@ def public(names):
 def declared(statements):
     targets = (node.target.id for node in statements if isinstance(node, ast.AnnAssign))
     return {*targets, *(node.name for node in statements if hasattr(node, "name"))}
+
+
+def core_stub():
+    return ast.parse(Path(arrax.__file__).with_name("_core.pyi").read_text(encoding="utf-8")).body
 
 
 def classes(statements):
@@ -58,7 +64,7 @@ def test_generated_stubs_match_the_table():
 
 
 def test_the_stub_of_the_extension_declares_its_members():
-    stub = ast.parse(Path(arrax.__file__).with_name("_core.pyi").read_text(encoding="utf-8")).body
+    stub = core_stub()
     assert public(declared(stub)) == public(dir(_core))
     methods = classes(ast.parse(stubs.methods_stub()).body)["Methods"]
     inherited = {"ndarray": declared(methods.body) | set(vars(Members))}
@@ -72,3 +78,39 @@ def test_names_that_are_imported_late_are_all_offered():
     assert set(arrax.__all__) <= set(dir(arrax))
     for module in "_digits", "_text", "_vectorize":
         assert set(importlib.import_module(f"arrax.numpy.{module}").__all__) <= set(np.__all__)
+
+
+def exported():
+    """Each function and class of ours that a public module exports, by its full name."""
+    found = pkgutil.walk_packages(arrax.__path__, "arrax.")
+    modules = [importlib.import_module(module.name) for module in found if "._" not in module.name]
+    for module in [arrax, *modules]:
+        for name in module.__all__:
+            member = getattr(module, name)
+            homes = getattr(member, "__module__", ""), type(member).__module__
+            if callable(member) and any(str(home).startswith("arrax") for home in homes):
+                yield f"{module.__name__}.{name}", member
+
+
+def test_everything_public_has_a_docstring():
+    missing = []
+    for name, member in exported():
+        owners = [own for own in getattr(member, "__mro__", []) if "arrax" in own.__module__]
+        parts = {key: getattr(own, key) for own in owners for key in public(vars(own))}
+        missing += [] if member.__doc__ else [name]
+        missing += [
+            f"{name}.{key}"
+            for key, part in parts.items()
+            if (callable(part) or inspect.isdatadescriptor(part)) and not inspect.getdoc(part)
+        ]
+    assert not missing
+
+
+def test_the_stub_of_the_extension_describes_what_is_public():
+    """Editors read the stub, and do not load the extension."""
+    members = {id(member) for _, member in exported()}
+    for node in core_stub():
+        if id(vars(_core).get(getattr(node, "name", ""))) in members:
+            parts = [node, *(part for part in node.body if isinstance(part, ast.FunctionDef))]
+            described = {part.name for part in parts if ast.get_docstring(part)}
+            assert public(declared(parts)) <= described, node.name

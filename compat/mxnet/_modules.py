@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Collection
 from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from arrax import _core
 
 from mxnet import _absent
+
+_Module = TypeVar("_Module", bound=ModuleType)
 
 sys.meta_path.append(_absent.Finder())
 
@@ -23,9 +25,10 @@ def new(name: str, members: dict[str, Any]) -> Any:
     return module
 
 
-def mirror(name: str, source: ModuleType) -> Any:
+def mirror(name: str, source: _Module) -> _Module:
     """A module with the same public members as one of arrax's."""
-    return new(name, members_of(source, name))
+    module: _Module = new(name, members_of(source, name))
+    return module
 
 
 def members_of(source: ModuleType, name: str) -> dict[str, Any]:
@@ -38,7 +41,7 @@ def members_of(source: ModuleType, name: str) -> dict[str, Any]:
     return members
 
 
-def alias(name: str, module: ModuleType) -> Any:
+def alias(name: str, module: _Module) -> _Module:
     """Makes a module, and those in it, importable under a second name."""
     for known, inner in list(sys.modules.items()):
         if f"{known}.".startswith(f"{module.__name__}."):

@@ -31,71 +31,117 @@ class ndarray(Methods, Members):
         cls, shape: _Ints, dtype: DTypeLike = None, *, order: str | None = None
     ) -> Self: ...
     @property
-    def shape(self) -> tuple[int, ...]: ...
+    def shape(self) -> tuple[int, ...]:
+        """The extent of each axis."""
     @property
-    def ndim(self) -> int: ...
+    def ndim(self) -> int:
+        """The number of axes."""
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of elements."""
     @property
-    def dtype(self) -> _typing.dtype: ...
+    def dtype(self) -> _typing.dtype:
+        """The type of the elements."""
     @property
-    def device(self) -> Device: ...
+    def device(self) -> Device:
+        """The device that holds the elements."""
     @property
-    def itemsize(self) -> int: ...
+    def itemsize(self) -> int:
+        """The bytes in one element."""
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        """The bytes in all elements."""
     @property
-    def strides(self) -> tuple[int, ...]: ...
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from an element to its neighbour along each axis."""
     @property
-    def base(self) -> ndarray | None: ...
+    def base(self) -> ndarray | None:
+        """The array that this one is a view of, or None."""
     @property
-    def T(self) -> ndarray: ...
+    def T(self) -> ndarray:
+        """A view with the axes reversed."""
     @property
-    def mT(self) -> ndarray: ...
+    def mT(self) -> ndarray:
+        """A view with the last two axes exchanged."""
     @property
-    def real(self) -> ndarray: ...
+    def real(self) -> ndarray:
+        """The real parts, which can be written to."""
     @real.setter
     def real(self, values: ArrayLike) -> None: ...
     @property
-    def imag(self) -> ndarray: ...
+    def imag(self) -> ndarray:
+        """The imaginary parts, which can be written to if the array is complex."""
     @imag.setter
     def imag(self, values: ArrayLike) -> None: ...
-    def reshape(self, *shape: _Ints, order: str = "C", copy: bool | None = None) -> ndarray: ...
-    def transpose(self, *axes: _Ints | None) -> ndarray: ...
+    def reshape(self, *shape: _Ints, order: str = "C", copy: bool | None = None) -> ndarray:
+        """`numpy.reshape`, with the shape as a tuple or as separate extents."""
+    def transpose(self, *axes: _Ints | None) -> ndarray:
+        """`numpy.transpose`, with the axes as a tuple or one by one."""
     def sort(
         self,
         axis: int = -1,
         kind: str | None = None,
         stable: bool | None = None,
         descending: bool = False,
-    ) -> None: ...
-    def partition(self, kth: _Ints, axis: int = -1, kind: str = "introselect") -> None: ...
-    def item(self, *index: _Ints) -> Any: ...
-    def tolist(self) -> Any: ...
-    def wait_to_read(self) -> None: ...
-    def wait_to_write(self) -> None: ...
+    ) -> None:
+        """`numpy.sort`, in place."""
+    def partition(self, kth: _Ints, axis: int = -1, kind: str = "introselect") -> None:
+        """`numpy.partition`, in place."""
+    def item(self, *index: _Ints) -> Any:
+        """One element as a Python number: the only one, or the one at a flat or a full index."""
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+    def wait_to_read(self) -> None:
+        """Waits until no other thread, and no work on a GPU, is writing to the array."""
+    def wait_to_write(self) -> None:
+        """Waits until no other thread, and no work on a GPU, is reading from or writing to the
+        array.
+        """
+
+    # Sparse storage.
+    @property
+    def stype(self) -> Literal["default", "csr", "row_sparse"]:
+        """How the elements are stored: "default", "csr" or "row_sparse"."""
+    @property
+    def indices(self) -> ndarray:
+        """A read-only copy of the column of each stored element, or of the index of each stored
+        row.
+        """
+    @property
+    def indptr(self) -> ndarray:
+        """A read-only copy of where each row of a CSR matrix starts, and of where the last one
+        ends.
+        """
+    @property
+    def nnz(self) -> int:
+        """The number of elements that a sparse array stores."""
 
     # Gradients.
-    @property
-    def stype(self) -> Literal["default", "csr", "row_sparse"]: ...
-    @property
-    def indices(self) -> ndarray: ...
-    @property
-    def indptr(self) -> ndarray: ...
-    @property
-    def nnz(self) -> int: ...
     def attach_grad(
         self,
         grad_req: Literal["write", "add", "null"] = "write",
         stype: Literal["default", "csr", "row_sparse"] | None = None,
-    ) -> None: ...
+    ) -> None:
+        """Makes the array a variable with a gradient buffer of zeros, and forgets how it was
+        computed.
+
+        A backward pass overwrites the buffer ("write") or adds to it ("add"); "null" removes it.
+        `stype` is the buffer's storage type, by default the array's own. "row_sparse" costs only
+        the rows that are picked, or that a CSR matrix multiplies.
+        """
     @property
     def grad(self) -> ndarray | Any:
         """The gradient buffer. It is None before `attach_grad`, which callers need not rule out."""
     @grad.setter
     def grad(self, values: ArrayLike) -> None: ...
-    def backward(self, head: ArrayLike | None = None, retain_graph: bool = False) -> None: ...
-    def detach(self) -> ndarray: ...
+    def backward(self, head: ArrayLike | None = None, retain_graph: bool = False) -> None:
+        """Finds the gradients of this recorded array, and stores them in the variables' buffers.
+
+        `head` is the gradient to start from, by default ones. The graph is freed on the way unless
+        `retain_graph` is set.
+        """
+    def detach(self) -> ndarray:
+        """The same memory as a constant: no gradient flows through it."""
 
     # Containers and numbers.
     def __getitem__(self, key: Any, /) -> ndarray: ...
@@ -113,7 +159,8 @@ class ndarray(Methods, Members):
     def __array__(
         self, dtype: DTypeLike = None, copy: bool | None = None
     ) -> numpy.ndarray[Any, Any]: ...
-    def asnumpy(self) -> numpy.ndarray[Any, Any]: ...
+    def asnumpy(self) -> numpy.ndarray[Any, Any]:
+        """A copy of the elements as a NumPy array; `bfloat16` becomes `float32`."""
     def __buffer__(self, flags: int, /) -> memoryview: ...
     def __dlpack__(
         self,
@@ -191,13 +238,17 @@ class ufunc(Function):
     """An elementwise operator."""
 
     @property
-    def nin(self) -> int: ...
+    def nin(self) -> int:
+        """The number of operands."""
     @property
-    def nout(self) -> int: ...
+    def nout(self) -> int:
+        """The number of results."""
     @property
-    def nargs(self) -> int: ...
+    def nargs(self) -> int:
+        """The number of operands and results together."""
     @property
-    def identity(self) -> Any: ...
+    def identity(self) -> Any:
+        """What reducing no elements gives, or None."""
     def reduce(
         self,
         array: ArrayLike,
@@ -207,10 +258,12 @@ class ufunc(Function):
         keepdims: bool = False,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
-    ) -> ndarray: ...
+    ) -> ndarray:
+        """Folds some axes."""
     def accumulate(
         self, array: ArrayLike, axis: int = 0, dtype: DTypeLike = None, out: ndarray | None = None
-    ) -> ndarray: ...
+    ) -> ndarray:
+        """The running fold along an axis."""
     def reduceat(
         self,
         array: ArrayLike,
@@ -218,9 +271,12 @@ class ufunc(Function):
         axis: int = 0,
         dtype: DTypeLike = None,
         out: ndarray | None = None,
-    ) -> ndarray: ...
-    def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Any) -> ndarray: ...
-    def at(self, a: ndarray, indices: Any, b: ArrayLike | None = None, /) -> None: ...
+    ) -> ndarray:
+        """Folds from each index to the next."""
+    def outer(self, A: ArrayLike, B: ArrayLike, /, **options: Any) -> ndarray:
+        """Applies the function to every pair of elements."""
+    def at(self, a: ndarray, indices: Any, b: ArrayLike | None = None, /) -> None:
+        """Updates elements in place, once for each time that they are indexed."""
 
 @final
 class Method:
@@ -230,10 +286,20 @@ def use_one_thread() -> None: ...
 def operators(namespace: str) -> dict[str, Function]: ...
 
 # Dtypes and other libraries.
-def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> _typing.dtype: ...
-def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> _typing.dtype: ...
-def can_cast(from_: ArrayLike | DTypeLike, to: DTypeLike, casting: str | None = None) -> bool: ...
-def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> ndarray: ...
+def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> _typing.dtype:
+    """The dtype in which arrays, dtypes and Python numbers meet. A number lifts only the kind."""
+
+def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> _typing.dtype:
+    """The narrowest dtype that both dtypes cast to safely."""
+
+def can_cast(from_: ArrayLike | DTypeLike, to: DTypeLike, casting: str | None = None) -> bool:
+    """Whether `casting`, by default "safe", lets a dtype or an array convert to a dtype."""
+
+def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> ndarray:
+    """An array over the memory of any object that has `__dlpack__`, such as a PyTorch tensor.
+
+    `copy` true always copies, and false never does. The memory stays valid while either side lives.
+    """
 
 # The state of an array.
 def is_scalar(array: ndarray) -> bool: ...
@@ -270,11 +336,16 @@ class FileReader:
 
 @final
 class memmap(ndarray):
+    """An array that was loaded with `mmap_mode`. Its views and results are plain arrays."""
+
     @property
-    def filename(self) -> str: ...
+    def filename(self) -> str:
+        """The path that it was loaded from."""
     @property
-    def mode(self) -> str: ...
-    def flush(self) -> None: ...
+    def mode(self) -> str:
+        """`"r"`, `"r+"` or `"c"`."""
+    def flush(self) -> None:
+        """Waits until what was written is on the disk."""
 
 @final
 class Replacement:
@@ -328,8 +399,12 @@ def set_numpy_shape(is_on: bool) -> None: ...
 def set_numpy_shape_here(setting: bool | None) -> bool | None: ...
 
 # The state of this thread.
-def is_recording() -> bool: ...
-def is_training() -> bool: ...
+def is_recording() -> bool:
+    """Whether this thread is recording."""
+
+def is_training() -> bool:
+    """Whether this thread is in training mode."""
+
 def is_detecting_nan() -> bool: ...
 def outline(tree: Any) -> tuple[bytes, list[ArrayLike]] | None: ...
 def is_tracing() -> bool: ...
@@ -377,19 +452,33 @@ _Shapes: TypeAlias = list[tuple[int, ...] | None]
 
 @final
 class Symbol:
+    """A graph of MXNet's operators, as a `-symbol.json` file holds one."""
+
     def __new__(cls, json: str) -> Self: ...
     @staticmethod
-    def load(fname: str | PathLike[str]) -> Symbol: ...
+    def load(fname: str | PathLike[str]) -> Symbol:
+        """Reads a file. The error for operators that are not supported lists them all."""
     @staticmethod
-    def group(symbols: Sequence[Symbol]) -> Symbol: ...
-    def save(self, fname: str | PathLike[str]) -> None: ...
-    def tojson(self) -> str: ...
-    def list_inputs(self) -> list[str]: ...
-    def list_arguments(self) -> list[str]: ...
-    def list_auxiliary_states(self) -> list[str]: ...
-    def list_outputs(self) -> list[str]: ...
-    def get_internals(self) -> Symbol: ...
-    def infer_shape(self, **shapes: Sequence[int]) -> tuple[_Shapes, _Shapes, _Shapes]: ...
+    def group(symbols: Sequence[Symbol]) -> Symbol:
+        """The outputs of several graphs as one."""
+    def save(self, fname: str | PathLike[str]) -> None:
+        """Writes a file."""
+    def tojson(self) -> str:
+        """The text of that file."""
+    def list_inputs(self) -> list[str]:
+        """The names of all variables."""
+    def list_arguments(self) -> list[str]:
+        """The variables that no operator changes: data, labels and weights."""
+    def list_auxiliary_states(self) -> list[str]:
+        """The variables that operators change in training."""
+    def list_outputs(self) -> list[str]:
+        """The names of the outputs."""
+    def get_internals(self) -> Symbol:
+        """The same graph with every variable and every result as an output."""
+    def infer_shape(self, **shapes: Sequence[int]) -> tuple[_Shapes, _Shapes, _Shapes]:
+        """The shapes of the arguments, the outputs and the states, from those of some variables.
+        Each that does not follow is None.
+        """
     def __getitem__(self, output: int | str, /) -> Symbol: ...
     def __len__(self) -> int: ...
     def _differentiable(self) -> list[str]: ...

@@ -1,6 +1,7 @@
 """`arrax.gluon`. From here on it makes MXNet's arrays, and `F` has MXNet's operators."""
 
 import functools as _functools
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from arrax import _core
@@ -12,6 +13,9 @@ from mxnet import ndarray as _nd
 from mxnet import numpy as _np
 from mxnet import numpy_extension as _npx
 from mxnet import util as _util
+
+if _TYPE_CHECKING:
+    from arrax.gluon import *
 
 _members = _modules.members_of(_source, __name__)
 globals().update(_members)

@@ -1,5 +1,8 @@
 """MXNet's classic arrays, and its operators by name."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
 from arrax import npx as _npx
 
 from mxnet import _modules, _operators
@@ -17,5 +20,10 @@ _internal = _modules.new(
 globals().update({name: getattr(op, name) for name in op.__all__}, **_functions.BINARY)
 globals().update({name: getattr(_functions, name) for name in _functions.__all__})
 waitall = _npx.waitall
+
+if _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _Any: ...
+
 
 _modules.finish(__name__)

@@ -1,6 +1,7 @@
 """CSR and row-sparse arrays, and the operators that MXNet offers for them."""
 
 import operator as _operator
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from arrax import sparse as _source
@@ -52,6 +53,11 @@ def _with_indices(source: _Any) -> _Any:
         return part.astype("int64") if isinstance(part, NDArray) else part
 
     return (*source[:1], *whole(source[1:])) if isinstance(source, tuple) else source
+
+
+if _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _Any: ...
 
 
 _modules.finish(__name__)

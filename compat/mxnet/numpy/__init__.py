@@ -5,10 +5,17 @@ whose elements lie side by side is a view.
 """
 
 import math as _math
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from arrax import _core, _ops
 from arrax import numpy as _source
+
+if _TYPE_CHECKING:
+    from arrax.numpy import *
+
+    def __getattr__(name: str) -> _Any: ...
+
 
 from mxnet import _arrays, _modules
 from mxnet.numpy import linalg, random

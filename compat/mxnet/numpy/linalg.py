@@ -1,5 +1,6 @@
 """`arrax.numpy.linalg`, in MXNet's dialect."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from arrax import _core
@@ -7,6 +8,9 @@ from arrax import npx as _npx
 from arrax import numpy as _np
 
 from mxnet import _modules
+
+if _TYPE_CHECKING:
+    from arrax.numpy.linalg import *
 
 _members = _modules.in_dialect(_np.linalg)
 globals().update(_members)

@@ -1,11 +1,15 @@
 """`arrax.numpy.random`, in MXNet's dialect: draws are `float32`."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from arrax import _core, _ops
 from arrax import numpy as _np
 
 from mxnet import _modules
+
+if _TYPE_CHECKING:
+    from arrax.numpy.random import *
 
 _members = _modules.in_dialect(_np.random)
 # MXNet has none of the forms that Python adds to these operators.

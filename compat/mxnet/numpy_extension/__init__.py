@@ -1,5 +1,6 @@
 """All of `arrax.npx`, in MXNet's dialect, and the switches of `mxnet.util`."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from arrax import _core
@@ -11,6 +12,12 @@ from mxnet import _files, _modules, _operators
 from mxnet.context import Context, current_context
 from mxnet.numpy_extension import random
 from mxnet.util import is_np_array, is_np_shape, reset_np, set_np
+
+if _TYPE_CHECKING:
+    from arrax.npx import *
+
+    def __getattr__(name: str) -> _Any: ...
+
 
 globals().update(_operators.under("_npx_") | _modules.in_dialect(_source))
 image = _modules.new(f"{__name__}.image", _modules.in_dialect(_image))

@@ -63,9 +63,11 @@ class Function:
     saved_tensors: tuple[Any, ...] = ()
 
     def forward(self, *inputs: Any) -> Any:
+        """The outputs for some inputs."""
         raise NotImplementedError(f"{type(self).__name__} has no `forward`")
 
     def backward(self, *output_grads: Any) -> Any:
+        """The gradient of each input, from that of each output."""
         raise NotImplementedError(f"{type(self).__name__} has no `backward`")
 
     def save_for_backward(self, *arrays: Any) -> None:

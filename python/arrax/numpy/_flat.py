@@ -29,6 +29,7 @@ class flatiter:
         return self._unravel(self.index)
 
     def copy(self) -> ndarray:
+        """The elements as a new vector."""
         return self.base.flatten()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -73,6 +73,7 @@ class nditer:
         return operand
 
     def reset(self) -> None:
+        """Goes back to the first element."""
         self._indices = ndindex(*(self.shape[axis] for axis in self._axes))
         self._has_started = False
         self.iternext()
@@ -84,10 +85,12 @@ class nditer:
 
     @property
     def finished(self) -> bool:
+        """Whether the last element has been passed."""
         return self._index is None
 
     @property
     def multi_index(self) -> tuple[int, ...]:
+        """The index of the current element along each axis."""
         if self._index is None:
             raise ValueError("the iterator is past the end")
         return tuple(position for _, position in sorted(zip(self._axes, self._index, strict=True)))
