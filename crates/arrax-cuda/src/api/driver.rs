@@ -103,6 +103,11 @@ pub(crate) fn get() -> Result<&'static Driver> {
 
 impl Driver {
     fn start() -> Result<Self> {
+        ensure!(
+            cfg!(target_os = "linux"),
+            Runtime,
+            "there is no GPU: arrax uses them on Linux only"
+        );
         let library = super::open(Path::new("libcuda.so.1")).map_err(|why| {
             error!(Runtime, "there is no GPU: NVIDIA's driver is missing ({why})")
         })?;

@@ -84,14 +84,15 @@ fn open(path: &Path) -> Result<Library, String> {
 }
 
 /// A copy that the process has loaded already, such as PyTorch's.
+#[cfg(unix)]
 fn loaded(file: &str) -> Option<Library> {
-    #[cfg(unix)]
-    {
-        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
-        // SAFETY: nothing new is loaded.
-        unsafe { libloading::os::unix::Library::open(Some(file), flags) }.ok().map(Into::into)
-    }
-    #[cfg(not(unix))]
+    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+    // SAFETY: nothing new is loaded.
+    unsafe { libloading::os::unix::Library::open(Some(file), flags) }.ok().map(Into::into)
+}
+
+#[cfg(not(unix))]
+fn loaded(_file: &str) -> Option<Library> {
     None
 }
 

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -98,7 +99,7 @@ class DataLoader:
             yield key, indices
 
     def _start_workers(self) -> _workers.Workers:
-        if self._thread_pool:
+        if self._thread_pool or not hasattr(os, "fork"):
             return _workers.Threads(self._load, self._num_workers)
         return _workers.Processes(self._load_in_child, self._num_workers, self._prefetch + 1)
 
