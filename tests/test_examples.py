@@ -1,4 +1,4 @@
-"""The training programs, and the code in the manual."""
+"""The training programs."""
 
 import os
 import re
@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import ranks
 from harness.isolation import LAUNCHER
 
 ROOT = Path(__file__).parents[1]
@@ -64,21 +63,3 @@ def test_sparse_logistic_regression_fits_its_memory(is_full):
     report = subprocess.check_output([sys.executable, "-c", LAUNCHER, *program, *size], text=True)
     assert float(re.search(r"accuracy: ([\d.]+)%", report)[1]) >= (73 if is_full else 65)
     assert int(re.search(r"Peak memory: (\d+) MB", report)[1]) < 1000
-
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-CODE = {
-    page.name: re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S) for page in PAGES
-}
-
-
-@pytest.mark.parametrize("page", [name for name, blocks in CODE.items() if blocks])
-def test_python_in_the_manual_runs(page):
-    """The blocks of a page run in order, and hold their own assertions."""
-    done = subprocess.run(
-        [sys.executable, "-c", "\n".join(CODE[page])],
-        env=os.environ | ranks.SETTINGS,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr

@@ -1,22 +1,4 @@
-//! NumPy arrays with gradients.
-//!
-//! ```
-//! use arrax::prelude::*;
-//!
-//! let x = arange(12)?.reshape([3, 4])?;
-//! x.get(s![.., 1..;2])?.fill(0)?; // A view: x changes.
-//! let y = (roll(&x, 1, 0)? * 0.5)?.sum(0)?;
-//! assert_eq!(y, array![6.0, 0.0, 9.0, 0.0]);
-//!
-//! // Rarely used arguments are set on the `_with` form of an operator.
-//! assert_eq!(x.sum_with(1).keepdims(true).run()?.shape(), [3, 1]);
-//! // Bad input is an error, never a panic.
-//! assert!(x.reshape([5, -1]).is_err());
-//! # Ok::<(), arrax::Error>(())
-//! ```
-//!
-//! The functions at the top level have NumPy's names and meaning. [`npx`] holds what NumPy lacks,
-//! and [`autograd`] takes gradients.
+#![doc = include_str!("front_page.md")]
 
 mod args;
 mod array;
@@ -70,3 +52,11 @@ pub mod prelude {
         transform::{self, checkpoint, grad, hessian, jacobian, jvp, value_and_grad, vjp, vmap},
     };
 }
+
+/// Runs the Rust in the manual with the doctests.
+#[cfg(all(doctest, feature = "ndarray"))]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/files.md")]
+#[doc = include_str!("../../../docs/random.md")]
+#[doc = include_str!("../../../docs/start.md")]
+struct Manual;
