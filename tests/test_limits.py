@@ -1,20 +1,15 @@
 """Sizes, and the memory that operators take."""
 
+import functools
+import io
+import struct
+import zlib
+
+import arrax
 import pytest
-from arrax import np
+from arrax import np, npx
 from harness import check
 from harness.isolation import isolated, needs_unix, peak_megabytes
-
-
-@isolated
-def test_large_index_wraps_at_32_bits():
-    """An element past position 2**31 can be written, read and found (needs 2 GB)."""
-    size = 2**31 + 16
-    x = np.zeros(size, dtype="uint8")
-    x[size - 2] = 9
-    assert x.size == size
-    check(x[-3:], [0, 9, 0], "uint8")
-    check(np.argmax(x), size - 2, "int64")
 
 
 @isolated
@@ -42,6 +37,62 @@ def test_rank_and_nesting_are_limited():
     for make in [lambda: np.zeros((1,) * 65), lambda: np.array(endless)]:
         with pytest.raises(ValueError, match="64"):
             make()
+
+
+def png_of_size(width, height):
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + zlib.crc32(kind + body).to_bytes(4)
+
+    header = chunk(b"IHDR", struct.pack(">2I5B", width, height, 8, 0, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b"")
+
+
+def test_headers_and_images_are_limited(tmp_path):
+    with pytest.raises(ValueError, match="max_header_size"):
+        np.load(io.BytesIO(b"\x93NUMPY\x02\x00" + struct.pack("<I", 10_001) + b" " * 10_001))
+    with (path := tmp_path / "x.safetensors").open("wb") as file:
+        file.write(struct.pack("<Q", 100_000_001) + b"{")
+        file.truncate(100_000_009)
+    with pytest.raises(ValueError, match="100000000"):
+        npx.load(path)
+    with pytest.raises(ValueError, match=str(2**28)):
+        arrax.image.imdecode(png_of_size(2**14, 2**14 + 1))
+    with pytest.raises(ValueError, match=str(2**20)):
+        arrax.image.resize(np.ones((1, 1, 1)), (2**20 + 1, 1))
+
+
+def test_nesting_of_transforms_is_limited():
+    def nested(depth):
+        def identity(x):
+            return x
+
+        def inside(function, _):
+            return lambda x: arrax.vjp(function, x)[0]
+
+        return functools.reduce(inside, range(depth), identity)(np.ones(()))
+
+    check(nested(64), 1)
+    with pytest.raises(ValueError, match="nested more than 64"):
+        nested(65)
+    check(arrax.grad(np.square)(3.0), 6)
+
+
+@isolated
+def test_trees_and_recursion_end_at_the_recursion_limit():
+    endless = []
+    endless += [endless, endless]
+    deep = functools.reduce(lambda tree, _: {"inner": tree}, range(100_000), np.ones(1))
+    for transform in [arrax.jit, arrax.grad, arrax.vmap]:
+        for tree in [endless, deep]:
+            with pytest.raises(RecursionError):
+                transform(len)(tree)
+
+    def recursive(x):
+        return npx.cond(x > 0, recursive, recursive, [x])
+
+    for function in [recursive, arrax.jit(recursive)]:
+        with pytest.raises(RecursionError):
+            function(np.ones(()))
 
 
 GIGABYTE_OPERATIONS = [

@@ -1,12 +1,15 @@
-"""Threads and forks."""
+"""Forks, and the settings of a process."""
 
+import itertools
 import multiprocessing
 import pathlib
-import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import arrax
 import pytest
-from arrax import _core, np
+from arrax import _core, autograd, gluon, np
 from harness import check
 from harness.isolation import HANG_LIMIT, isolated, needs_unix, run_python
 
@@ -35,66 +38,55 @@ def test_hang_in_child_after_fork():
     work()
 
 
+class SlowKey:
+    """A static argument that keeps its thread for a while in a jitted function's cache."""
+
+    def __hash__(self):
+        time.sleep(1e-4)
+        return 0
+
+
 @needs_unix
 @isolated
-def test_fork_while_another_thread_writes():
-    shared, stop = np.zeros(2_000_000), threading.Event()
+def test_fork_while_other_threads_compute():
+    """The child does all that the threads were in the middle of, and finds no write half done."""
+    shared, weight, stop = np.zeros(200_000), np.ones(200_000), threading.Event()
+    weight.attach_grad("add")
+    scaled, key = arrax.jit(lambda x, key: np.exp(x) * 2), SlowKey()
+    lengths = itertools.count(20_000)
 
-    def write():
+    def differentiate():
+        with autograd.record():
+            loss = (weight * shared).sum()
+        loss.backward()
+
+    tasks = [
+        lambda: np.add(shared, 1, out=shared),
+        lambda: np.add.at(shared, ..., 1),
+        differentiate,
+        lambda: scaled(np.zeros(next(lengths)), key),
+        lambda: np.fft.fft(np.random.normal(size=next(lengths))),
+        lambda: np.linalg.inv(np.eye(100)),
+        lambda: gluon.nn.Dense(1),
+    ]
+
+    def repeat(task):
         while not stop.is_set():
-            np.add(shared, 1, out=shared)
+            task()
 
-    def read():
+    def in_child():
         assert shared.min() == shared.max()
+        for task in tasks:
+            task()
 
-    writer = threading.Thread(target=write)
-    writer.start()
-    try:
-        for _ in range(10):
-            run_forked(read)
-    finally:
-        stop.set()
-
-
-@isolated
-def test_threads_lose_no_update_and_do_not_deadlock():
-    a, b, zeros = np.zeros(50_000), np.zeros(50_000), np.zeros(50_000)
-
-    def work(target, other):
-        for _ in range(200):
-            target += 1
-            np.minimum(target, other + 1e9, out=target)
-            np.minimum(zeros, other, out=zeros)
-
-    threads = [threading.Thread(target=work, args=pair) for pair in [(a, b), (b, a)] * 3]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    check(a + b, [1200] * 50_000)
-
-
-@isolated
-def test_large_work_lets_other_threads_run():
-    """With no switch forced on it, the main thread yields only where a kernel releases the GIL."""
-    sys.setswitchinterval(HANG_LIMIT * 2)
-    x, go, ran = np.ones(1_000_000), threading.Event(), []
-    threading.Thread(target=lambda: go.wait() and ran.append(True)).start()
-    go.set()
-    while not ran:
-        np.exp(x)
-    assert ran == [True]
-
-
-def test_results_have_the_same_bits_on_any_number_of_threads():
-    code = """
-import hashlib, numpy
-from arrax import np, npx
-x = np.array(numpy.random.default_rng(0).standard_normal((1200, 900), "float32"))
-results = [x.sum(), x.sum(0), x.std(1), x.T @ x, x @ x[0], np.exp(x), x.cumsum(), npx.softmax(x, 0)]
-print(hashlib.sha256(b"".join(r.asnumpy().tobytes() for r in results)).hexdigest())
-"""
-    assert len({run_python(code, ARRAX_NUM_THREADS=str(n)) for n in (1, 2, 3, 7)}) == 1
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        repeating = pool.map(repeat, tasks)
+        try:
+            for _ in range(8):
+                run_forked(in_child)
+        finally:
+            stop.set()
+        list(repeating)
 
 
 @pytest.mark.parametrize("name", ["avx2", "baseline"])

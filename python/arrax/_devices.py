@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 
+from arrax._core import exit_block
 from arrax._ops import internal, npx
 
 _KINDS = {"cuda": "gpu"}
@@ -39,8 +40,7 @@ class Device(str):
         internal.enter_device(self)
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        internal.exit_block()
+    __exit__ = staticmethod(exit_block)
 
 
 named = functools.cache(Device)

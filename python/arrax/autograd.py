@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ContextDecorator
 from typing import Any
 
-from arrax._core import is_recording, is_training, ndarray
+from arrax._core import Modes, is_recording, is_training, ndarray
 from arrax._ops import internal
 from arrax._transforms.custom import Function
 from arrax._typing import ArrayLike
@@ -26,17 +26,8 @@ __all__ = [
 Arrays = ndarray | Sequence[ndarray]
 
 
-class _Block(ContextDecorator):
-    def __init__(
-        self, recording: bool | None = None, training: bool | None = None, detects_nan: bool = False
-    ) -> None:
-        self._modes = recording, training, detects_nan
-
-    def __enter__(self) -> None:
-        internal.enter_block(*self._modes)
-
-    def __exit__(self, *exception: object) -> None:
-        internal.exit_block()
+class _Block(Modes, ContextDecorator):
+    """Modes that can decorate a function too."""
 
 
 def record(train_mode: bool = True) -> _Block:

@@ -68,6 +68,8 @@ fn check_size((width, height): (usize, usize)) -> Result<(), Fault> {
 
 fn blank(size @ (width, height): (usize, usize), channels: usize) -> Result<Picture, Fault> {
     check_size(size)?;
+    // `vec!` would abort if there were no room.
+    Vec::<u8>::new().try_reserve_exact(height * width * channels)?;
     // Zeroed memory is not touched, so a file that is cut short costs only what it holds.
     let samples = vec![0; height * width * channels];
     Ok(Picture { shape: [height, width, channels], samples, orientation: Orientation::default() })

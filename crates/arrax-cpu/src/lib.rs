@@ -4,6 +4,7 @@
 
 mod correlate;
 mod driver;
+mod faer_room;
 mod fourier;
 mod image;
 mod index;
@@ -33,7 +34,7 @@ mod sparse;
 use arrax_base::{Result, kernel::Kernel};
 
 pub use isa::instruction_set;
-pub use memory::{Allocation, empty_host_cache, memory_size};
+pub use memory::{Allocation, check_room, empty_host_cache, memory_size};
 pub use operand::Operand;
 pub use pool::{prepare_for_forks, thread_count, use_one_thread};
 pub use single::{SingleLoop, Stretch};

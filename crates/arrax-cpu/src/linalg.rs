@@ -10,7 +10,7 @@ use arrax_lapack::{Failure, MatMut, MatRef, Solver, Threads};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::{Operand, pool};
+use crate::{Operand, faer_room, pool};
 
 /// Roughly the multiplications that are worth a task.
 const TASK_WORK: usize = 20_000;
@@ -38,7 +38,8 @@ pub(crate) unsafe fn run(
     let work = (rows * columns).saturating_mul(*rows.min(columns)).saturating_add(MATRIX_WORK);
     let group = TASK_WORK.div_ceil(work).max(count / (16 * pool::thread_count()));
     let first_failure = Mutex::new(None::<(usize, Failure)>);
-    pool::for_each(count.div_ceil(group), &|task| {
+    let threads = faer_room::threads_for(inputs)?;
+    threads(count.div_ceil(group), &|task| {
         let members = task * group..count.min((task + 1) * group);
         // SAFETY: the caller vouches for the operands, each task has its own members, and the
         // solver is the one for their dtype.
@@ -71,7 +72,7 @@ impl Stack<'_> {
         solver: fn(Threads) -> Box<dyn Solver<T>>,
         members: Range<usize>,
     ) -> Result<(), (usize, Failure)> {
-        let (mut solver, mut index) = (solver(pool::for_each), self.index_of(members.start));
+        let (mut solver, mut index) = (solver(faer_room::for_each), self.index_of(members.start));
         for member in members {
             // SAFETY: the caller vouches for the operands.
             unsafe { self.factor(&mut *solver, &index) }.map_err(|why| (member, why))?;

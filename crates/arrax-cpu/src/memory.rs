@@ -8,7 +8,7 @@ use std::{
     ptr::NonNull,
     sync::{
         LazyLock, Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
 };
 
@@ -33,6 +33,10 @@ static CACHE_BYTES: LazyLock<usize> = LazyLock::new(|| {
 
 /// The cache may take the process past the most that it has needed by a quarter, or by this much.
 const LEAST_SLACK: usize = 8 << 20;
+
+/// Set once a request that the machine could have met is refused. The process then has a cap, and
+/// what lay in the cache would be denied to other libraries.
+static IS_CAPPED: AtomicBool = AtomicBool::new(false);
 
 /// The bytes in all blocks from the least cached size up, whether in use or in the cache.
 static HELD: AtomicUsize = AtomicUsize::new(0);
@@ -81,6 +85,16 @@ impl Drop for Allocation {
         let block = Block { ..self.block };
         if CACHED_SIZES.contains(&block.capacity) { Cache::keep(block) } else { block.free() }
     }
+}
+
+/// Checks that so much memory can be had, before code that would abort without it.
+///
+/// Less than a megabyte is not looked for, as it is not for a handle or a shape.
+pub fn check_room(bytes: usize) -> Result<()> {
+    if bytes >= 1 << 20 {
+        std::hint::black_box(Block::new(bytes, false)?).free();
+    }
+    Ok(())
 }
 
 /// Frees the blocks that are kept for reuse.
@@ -190,6 +204,9 @@ impl Block {
             })
         };
         let retry = || {
+            if capacity < memory_size() {
+                IS_CAPPED.store(true, Relaxed);
+            }
             Cache::clear();
             request()
         };
@@ -276,7 +293,8 @@ impl Cache {
         cache.note_use();
         cache.bytes += block.capacity;
         cache.blocks.push_back(block);
-        cache.shrink_to(*CACHE_BYTES);
+        let is_capped = IS_CAPPED.load(Relaxed);
+        cache.shrink_to(if is_capped { LEAST_SLACK.min(*CACHE_BYTES) } else { *CACHE_BYTES });
     }
 
     #[cold]

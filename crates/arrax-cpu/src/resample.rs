@@ -14,6 +14,7 @@ use crate::{
     driver::work,
     isa::vectorized,
     math::{Arithmetic, Float},
+    memory::check_room,
 };
 
 /// The output rows of one image that are worked on together.
@@ -24,6 +25,9 @@ const LANES: usize = 4;
 
 /// The bytes of [work](crate::driver::work) for one tap of one element.
 const TAP_WORK: usize = 16;
+
+/// What the taps and the rows of sums take at most, for each pixel along the two sides.
+const BYTES_PER_SIDE_PIXEL: usize = 512;
 
 trait Sample: Copy + Default + Sync {
     type Sum: Float + Sync;
@@ -99,6 +103,7 @@ unsafe fn resample<T: Sample>(
 ) -> Result<()> {
     let [old_height, old_width, channels] = last_three(input.layout.shape());
     let [height, width, _] = last_three(output.layout.shape());
+    check_room(BYTES_PER_SIDE_PIXEL.saturating_mul(old_height.max(height) + old_width.max(width)))?;
     let [down, across] = how.taps([old_height, old_width], [height, width]).map(Pass::new);
     let (row_length, bands) = (width * channels, height.div_ceil(BAND));
     let images = output.layout.size() / (height * row_length);

@@ -19,9 +19,19 @@ impl<T> OrRaise<T> for arrax::Result<T> {
     }
 }
 
+/// Carries what Python code raised through arrax, whose fallbacks must not catch Ctrl-C.
+#[cold]
+pub fn carried(py: Python<'_>, raised: PyErr) -> Error {
+    match raised.is_instance_of::<PyException>(py) {
+        true => Error::other(raised),
+        false => arrax::Interruption(raised.into()).into(),
+    }
+}
+
 #[cold]
 fn exception(error: &Error) -> PyErr {
-    let Some(raised) = error.source().and_then(|source| source.downcast_ref::<PyErr>()) else {
+    let mut sources = std::iter::successors(error.source(), |&source| source.source());
+    let Some(raised) = sources.find_map(|source| source.downcast_ref::<PyErr>()) else {
         return system_error(error).unwrap_or_else(|| of_kind(error));
     };
     Python::attach(|py| {

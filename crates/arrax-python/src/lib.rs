@@ -1,6 +1,7 @@
 //! `arrax._core`: converts between Python objects and arrax's values, and computes nothing.
 
 mod autograd;
+mod block;
 mod buffer;
 mod dlpack;
 mod dtype;
@@ -14,6 +15,7 @@ mod print;
 mod profile;
 mod promotion;
 mod random;
+mod reserve;
 mod symbol;
 mod traced;
 mod transform;
@@ -31,6 +33,11 @@ fn use_one_thread() {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     // Every call into arrax comes from Python, so the thread is attached when a kernel starts.
     arrax::set_blocking_hook(|work| Python::attach(|py| py.detach(work)));
+    arrax::set_interrupt_hook(|| {
+        let looked = Python::attach(|py| reserve::check().and_then(|()| py.check_signals()));
+        looked.map_err(|raised| arrax::Interruption(raised.into()))
+    });
+    reserve::start(module.py())?;
 
     let folders = module.py().import("sys")?.getattr("path")?;
     let folders = folders.try_iter()?.filter_map(|folder| folder.ok()?.extract().ok());
@@ -42,6 +49,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(use_one_thread, module)?)?;
 
     autograd::register(module)?;
+    block::register(module)?;
     dlpack::register(module)?;
     dtype::register(module)?;
     files::register(module)?;

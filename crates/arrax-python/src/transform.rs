@@ -1,13 +1,20 @@
 //! Python functions as arguments of transforms, and the cache of a jitted one.
 
+use std::path::{Path, PathBuf};
+
 use arrax::{
-    Array, Error,
+    Array,
     jit::trace::{self, Traced},
     table::{FromValue, Function, Value},
 };
 use pyo3::{prelude::*, types::PyTuple};
 
-use crate::{error::OrRaise, mxnet::Style, ndarray::NdArray, value};
+use crate::{
+    error::{OrRaise, carried},
+    mxnet::Style,
+    ndarray::NdArray,
+    value,
+};
 
 /// A function from a list of arrays to another, in a form that operators take and give.
 #[pyclass(frozen, module = "arrax._core")]
@@ -25,7 +32,7 @@ impl Callback {
                 .collect::<PyResult<_>>()
         };
         Self(Function::new(move |arguments| {
-            Python::attach(|py| call(py, arguments)).map_err(Error::other)
+            Python::attach(|py| call(py, arguments).map_err(|raised| carried(py, raised)))
         }))
     }
 }
@@ -45,7 +52,7 @@ fn arrays(objects: &[Object<'_>]) -> PyResult<Vec<Array>> {
 }
 
 fn noting<'a>(take_note: &'a Object<'_>) -> impl Fn() -> arrax::Result<Py<PyAny>> + 'a {
-    || take_note.call0().map(Bound::unbind).map_err(Error::other)
+    || take_note.call0().map(Bound::unbind).map_err(|raised| carried(take_note.py(), raised))
 }
 
 #[pymethods]
@@ -100,10 +107,21 @@ fn is_tracing() -> bool {
     trace::is_active()
 }
 
+/// The file and line of the innermost frame outside the package. It runs no Python code, in which
+/// a signal's handler could raise what would then be lost here.
 fn users_line() -> Option<String> {
-    Python::attach(|py| py.import("arrax._frames")?.call_method0("users_line")?.extract())
-        .ok()
-        .flatten()
+    let find = |py: Python<'_>| -> PyResult<String> {
+        let package: PathBuf = py.import("arrax")?.getattr("__path__")?.get_item(0)?.extract()?;
+        let mut frame = py.import("sys")?.call_method0("_getframe")?;
+        loop {
+            let file: String = frame.getattr("f_code")?.getattr("co_filename")?.extract()?;
+            if !Path::new(&file).starts_with(&package) {
+                return Ok(format!("{file}:{}", frame.getattr("f_lineno")?.extract::<usize>()?));
+            }
+            frame = frame.getattr("f_back")?;
+        }
+    };
+    Python::attach(find).ok()
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -210,15 +210,34 @@ pub fn to_object<'py>(
     }
 }
 
+/// PyO3's own conversions panic when memory runs out.
+#[inline(always)]
 pub fn from_scalar(py: Python<'_>, value: Scalar) -> PyResult<Bound<'_, PyAny>> {
-    match value {
-        Scalar::Bool(value) => value.into_bound_py_any(py),
-        Scalar::Int(value) if let Ok(small) = i64::try_from(value) => small.into_bound_py_any(py),
-        Scalar::Int(value) => value.into_bound_py_any(py),
-        Scalar::Huge(value) => py.get_type::<PyInt>().call1((value,)),
-        Scalar::Float(value) => value.into_bound_py_any(py),
-        Scalar::Complex(value) => Ok(PyComplex::from_doubles(py, value.re, value.im).into_any()),
+    // SAFETY: each of the C functions takes plain numbers, and gives a new reference or null.
+    unsafe {
+        let made = match value {
+            Scalar::Bool(value) => return value.into_bound_py_any(py),
+            Scalar::Int(value) if let Ok(small) = value.try_into() => {
+                ffi::PyLong_FromLongLong(small)
+            }
+            Scalar::Int(value) if let Ok(large) = value.try_into() => {
+                ffi::PyLong_FromUnsignedLongLong(large)
+            }
+            Scalar::Int(value) => return value.into_bound_py_any(py),
+            Scalar::Huge(value) => ffi::PyLong_FromDouble(value),
+            Scalar::Float(value) => ffi::PyFloat_FromDouble(value),
+            Scalar::Complex(value) => ffi::PyComplex_FromDoubles(value.re, value.im),
+        };
+        Bound::from_owned_ptr_or_err(py, made)
     }
+}
+
+/// Unlike `PyBytes::new`, it lets memory run out as an error.
+pub fn from_bytes<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    PyBytes::new_with(py, bytes.len(), |room| {
+        room.copy_from_slice(bytes);
+        Ok(())
+    })
 }
 
 pub fn from_device(py: Python<'_>, device: Device) -> PyResult<Bound<'_, PyAny>> {

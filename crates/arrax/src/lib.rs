@@ -19,7 +19,7 @@ pub use arrax_base::{
     Slice, bf16, f16, layout::MAX_RANK,
 };
 use arrax_base::{bail, ensure, error};
-pub use arrax_cpu::{instruction_set, thread_count, use_one_thread};
+pub use arrax_cpu::{empty_host_cache, instruction_set, thread_count, use_one_thread};
 pub use arrax_cuda::{Gpu, set_package_folders};
 use arrax_macros::op;
 
@@ -27,7 +27,12 @@ pub use crate::{
     args::*,
     array::{Array, Loan, Nested, print::*},
     device::{Device, DeviceScope},
-    dispatch::{Blocking, observe::set_locator, set_blocking_hook},
+    dispatch::{
+        Blocking,
+        interrupt::{Interruption, set_interrupt_hook},
+        observe::set_locator,
+        set_blocking_hook,
+    },
     jit::jit,
     ops::*,
 };

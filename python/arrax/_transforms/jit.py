@@ -2,8 +2,6 @@
 
 import functools
 import inspect
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
@@ -101,8 +99,8 @@ class Jitted:
     def __init__(self, fun: Callable[..., Any], numbers: set[int], names: set[str]) -> None:
         functools.update_wrapper(self, fun, updated=())
         self._fun, self._static_numbers, self._static_names = fun, numbers, names
-        self._compilers: OrderedDict[Any, _core.Compiler] = OrderedDict()
-        self._lock = threading.Lock()
+        # It takes no lock that a fork or a signal handler could find held.
+        self._compiler_for = functools.lru_cache(MAX_VARIANTS)(lambda _key: _core.Compiler())
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if _core.is_tracing() or _core.is_detecting_nan():
@@ -143,16 +141,10 @@ class Jitted:
             kwargs = {k: _Static(v) if k in self._static_names else v for k, v in kwargs.items()}
         call = _Call(self._fun, (args, kwargs))
         try:
-            hash(call.key)
+            return call, self._compiler_for(call.key)
         except TypeError as error:
             message = f"arguments of a jitted function are arrays, floats or hashable: {error}"
             raise TypeError(message) from None
-        with self._lock:
-            compiler = self._compilers.pop(call.key, None) or _core.Compiler()
-            self._compilers[call.key] = compiler
-            if len(self._compilers) > MAX_VARIANTS:
-                self._compilers.popitem(last=False)
-        return call, compiler
 
 
 def jit(

@@ -1,7 +1,7 @@
 """The prefixes of blocks, such as "dense0_", which nest inside `name_scope`."""
 
 import threading
-from collections import Counter
+from collections import defaultdict
 
 from arrax.gluon.parameter import ParameterDict
 
@@ -11,7 +11,7 @@ class NameScope:
 
     def __init__(self, prefix: str, params: ParameterDict, is_transparent: bool = False) -> None:
         self.prefix, self.params, self._is_transparent = prefix, params, is_transparent
-        self._counts: Counter[str] = Counter()
+        self._counts: defaultdict[str, int] = defaultdict(int)
 
     def __enter__(self) -> "NameScope":
         _open.scopes.append(_open.scopes[-1] if self._is_transparent else self)
@@ -22,7 +22,6 @@ class NameScope:
 
 
 _OUTERMOST = NameScope("", ParameterDict())
-_counting = threading.Lock()
 
 
 class _OpenScopes(threading.local):
@@ -37,9 +36,9 @@ def new_scope(kind: str, prefix: str | None, shared: ParameterDict | None) -> Na
     """The scope of a new block. One that shares parameters names its own as those are named."""
     outer = _open.scopes[-1]
     if prefix is None:
-        with _counting:
-            prefix = f"{kind}{outer._counts[kind]}_"
-            outer._counts[kind] += 1
+        # No other thread runs within this statement, and a fork could find a lock held.
+        count = outer._counts[kind] = outer._counts[kind] + 1
+        prefix = f"{kind}{count - 1}_"
     if shared is None:
         params = ParameterDict(outer.params.prefix + prefix, outer.params._shared)
     else:

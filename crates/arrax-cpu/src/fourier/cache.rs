@@ -5,7 +5,10 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use arrax_base::Result;
+
 use super::{Real, complex::ComplexPlan, real::RealPlan};
+use crate::memory::check_room;
 
 const MOST_PLANS: usize = 32;
 
@@ -37,10 +40,11 @@ fn entries() -> MutexGuard<'static, Vec<Entry>> {
     ENTRIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn plan<T: Real>(form: Form, length: usize) -> Arc<Plan<T>> {
+pub(super) fn plan<T: Real>(form: Form, length: usize) -> Result<Arc<Plan<T>>> {
     if let Some(plan) = recall(form, length) {
-        return plan;
+        return Ok(plan);
     }
+    check_room(planning_bytes::<T>(length))?;
     let plan = Arc::new(match form {
         Form::Complex { inverse } => Plan::Complex(ComplexPlan::new(length, inverse)),
         Form::FromReal => Plan::FromReal(RealPlan::new(length, false)),
@@ -55,7 +59,21 @@ pub(super) fn plan<T: Real>(form: Form, length: usize) -> Arc<Plan<T>> {
     {
         entries.pop();
     }
-    plan
+    Ok(plan)
+}
+
+/// The most that making a plan allocates, which `rustfft` does in a way that cannot fail.
+///
+/// A length with a large prime factor becomes a convolution of up to four times its size.
+fn planning_bytes<T>(length: usize) -> usize {
+    let without = |mut rest: usize, factor| {
+        while rest.is_multiple_of(factor) {
+            rest /= factor;
+        }
+        rest
+    };
+    let is_smooth = [2, 3, 5, 7, 11].into_iter().fold(length, without) == 1;
+    length.saturating_mul(2 * size_of::<T>() * if is_smooth { 1 } else { 12 })
 }
 
 fn recall<T: Real>(form: Form, length: usize) -> Option<Arc<Plan<T>>> {
@@ -73,8 +91,8 @@ mod tests {
 
     #[test]
     fn keeps_the_latest_plans_and_no_more() {
-        let first = plan::<f32>(Form::FromReal, 6);
-        assert!(Arc::ptr_eq(&first, &plan(Form::FromReal, 6)));
+        let first = plan::<f32>(Form::FromReal, 6).unwrap();
+        assert!(Arc::ptr_eq(&first, &plan(Form::FromReal, 6).unwrap()));
         (1..=MOST_PLANS).for_each(|length| drop(plan::<f64>(Form::FromReal, length)));
         assert_eq!((entries().len(), Arc::strong_count(&first)), (MOST_PLANS, 1));
     }

@@ -68,7 +68,7 @@ unsafe fn transform<T: Real>(
         (_, false) => (Form::ToReal, length / 2 + 1),
         _ => (Form::Complex { inverse }, length),
     };
-    let plan = cache::plan::<T>(form, length);
+    let plan = cache::plan::<T>(form, length)?;
 
     let mut others: AxisList = (0..shape.len()).filter(|&at| at != axis && shape[at] > 1).collect();
     others.sort_by_key(|&at| output.layout.strides()[at].unsigned_abs());

@@ -82,6 +82,9 @@ pub(super) fn plan(nodes: &[Node], heads: &[Entry], is_numpy: bool) -> Result<Ve
 }
 
 pub(super) fn in_node(node: &Node, kind: ErrorKind, fault: &Error) -> Error {
+    if arrax::Interruption::is_cause_of(fault) {
+        return fault.clone();
+    }
     Error::new(kind, format_args!("{}: {fault}", node.describe()))
 }
 

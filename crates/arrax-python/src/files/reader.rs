@@ -11,7 +11,7 @@ use pyo3::{
     IntoPyObjectExt,
     exceptions::PyValueError,
     prelude::*,
-    types::{PyBytes, PyDict, PyTuple},
+    types::{PyDict, PyTuple},
 };
 
 use super::{Object, closed, stream::File};
@@ -99,7 +99,7 @@ impl FileReader {
     /// The array at a position, or the bytes of a member that is not one.
     fn read<'py>(&self, py: Python<'py>, position: usize) -> PyResult<Object<'py>> {
         match self.with(py, |reader| reader.read_attachment(position))? {
-            Some(bytes) => Ok(PyBytes::new(py, &bytes).into_any()),
+            Some(bytes) => Ok(crate::value::from_bytes(py, &bytes)?.into_any()),
             None => self.wrap(py, self.with(py, |reader| reader.read(position))?),
         }
     }

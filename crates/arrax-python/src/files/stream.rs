@@ -11,7 +11,7 @@ use pyo3::{
     intern,
     prelude::*,
     pybacked::PyBackedBytes,
-    types::{PyBytes, PyString},
+    types::PyString,
 };
 
 /// The most to ask for at once, since what comes back is copied.
@@ -97,7 +97,8 @@ impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.call(|file| {
             let py = file.py();
-            let count = file.call_method1(intern!(py, "write"), (PyBytes::new(py, bytes),))?;
+            let count =
+                file.call_method1(intern!(py, "write"), (crate::value::from_bytes(py, bytes)?,))?;
             // An unbuffered file may take only some, and a simple object does not say.
             Ok(count.extract().map_or(bytes.len(), |count: usize| count.min(bytes.len())))
         })

@@ -51,6 +51,7 @@ impl NdArray {
         if let Some(same) = sources.iter().find(|source| source.get().array.is(&array)) {
             return Ok((*same).to_owned());
         }
+        crate::reserve::check()?;
         let base = array
             .base()
             .and_then(|base| sources.iter().find_map(|source| Self::object_for(*source, base)));

@@ -140,12 +140,12 @@ fn nest<'py>(
     for position in 0..count {
         let part = &bytes[position * stride..][..stride];
         let item = match (inner, dtype) {
-            ([], DType::Float64) => PyFloat::new(py, f64::load(part)).into_any(),
-            ([], DType::Float32) => PyFloat::new(py, f32::load(part).into()).into_any(),
-            ([], DType::Int64) => PyInt::new(py, i64::load(part)).into_any(),
-            _ => nest(py, part, inner, dtype)?,
+            ([], DType::Float64) => from_scalar(py, Scalar::Float(f64::load(part))),
+            ([], DType::Float32) => from_scalar(py, Scalar::Float(f32::load(part).into())),
+            ([], DType::Int64) => from_scalar(py, Scalar::Int(i64::load(part).into())),
+            _ => nest(py, part, inner, dtype),
         };
-        list.set_item(position, item)?;
+        list.set_item(position, item?)?;
     }
     Ok(list.into_any())
 }

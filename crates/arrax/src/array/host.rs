@@ -3,12 +3,10 @@
 use arrax_base::Tuple;
 
 use super::{
-    Meta,
+    Meta, reserve,
     storage::{Origin, Storage},
 };
-use crate::{
-    Array, DType, Device, Element, Result, Scalar, dispatch, ensure, error, jit::recorder,
-};
+use crate::{Array, DType, Device, Element, Result, Scalar, dispatch, ensure, jit::recorder};
 
 impl Array {
     /// A new array with a copy of `elements`, which are in row-major order.
@@ -140,12 +138,4 @@ impl Array {
             read(unsafe { std::slice::from_raw_parts(first, self.size() * item_size) })
         })
     }
-}
-
-/// An empty vector with room for `len` items, or an error where `with_capacity` would abort.
-pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    let refusal = |_| error!(Memory, "cannot allocate {len} items of {} bytes", size_of::<T>());
-    items.try_reserve_exact(len).map_err(refusal)?;
-    Ok(items)
 }

@@ -9,6 +9,7 @@ mod meta;
 mod ndarray;
 mod nested;
 pub(crate) mod print;
+mod room;
 pub(crate) mod snapshot;
 pub(crate) mod storage;
 
@@ -20,8 +21,11 @@ use std::sync::{
 use arrax_base::{Layout, layout::Footprint};
 
 use self::storage::{Origin, Storage};
-pub(crate) use self::{host::reserve, meta::Meta};
 pub use self::{interop::Loan, nested::Nested};
+pub(crate) use self::{
+    meta::Meta,
+    room::{check_room, reserve, views},
+};
 use crate::{DType, Device, Result, autodiff::Cell, ensure, error, jit::recorder, sparse::Parts};
 
 /// An n-dimensional array with NumPy's meaning.

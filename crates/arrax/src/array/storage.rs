@@ -16,6 +16,7 @@ use super::{shared, snapshot::Watchers};
 use crate::{
     Device, Error, Result,
     autodiff::{freshness::Freshness, level},
+    dispatch::Claimant,
     error,
     jit::recorder,
     profile::Charge,
@@ -51,6 +52,7 @@ pub(crate) struct Storage {
     pub born: level::Moment,
     /// Held by each kernel for as long as it reads or writes.
     pub lock: RwLock<()>,
+    pub claimant: Claimant,
     pub watchers: Watchers,
     pub freshness: Freshness,
     _charge: Option<Box<Charge>>,
@@ -209,6 +211,7 @@ impl Storage {
             last_redefinition: AtomicU64::new(0),
             born: level::Moment::now(),
             lock: RwLock::new(()),
+            claimant: Claimant::default(),
             watchers: Watchers::default(),
             freshness: Freshness::default(),
             _charge: charge,

@@ -1,3 +1,5 @@
+//! Where an array keeps its value at each level.
+
 use std::sync::atomic::{
     AtomicBool,
     Ordering::{Acquire, Release},

@@ -11,8 +11,8 @@ use crate::{
 };
 
 /// Runs `branch`, whose result counts only where `is_taken`.
-pub(crate) fn gated<R>(is_taken: &Array, branch: impl FnOnce() -> R) -> R {
-    let (_observer, _scope) = (Observer::new(), Scope::gate(is_taken));
+pub(crate) fn gated<R>(is_taken: &Array, branch: impl FnOnce() -> Result<R>) -> Result<R> {
+    let (_observer, _scope) = (Observer::new(), Scope::gate(is_taken)?);
     branch()
 }
 

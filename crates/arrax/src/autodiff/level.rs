@@ -11,7 +11,10 @@ use std::{
 
 use smallvec::SmallVec;
 
-use crate::Array;
+use crate::{Array, Result, ensure};
+
+/// The most transforms that may run inside each other. An operation recurses through them all.
+const MAX_LEVELS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -165,17 +168,19 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub fn enter(kind: Kind) -> Self {
+    pub fn enter(kind: Kind) -> Result<Self> {
         Self::of(Level::new(kind, None))
     }
 
-    pub fn gate(condition: &Array) -> Self {
+    pub fn gate(condition: &Array) -> Result<Self> {
         Self::of(Level::new(Kind::Gate, Some(condition.clone())))
     }
 
-    fn of(level: Level) -> Self {
+    fn of(level: Level) -> Result<Self> {
+        let depth = STACK.with_borrow(Vec::len);
+        ensure!(depth < MAX_LEVELS, Value, "transforms are nested more than {MAX_LEVELS} deep");
         level.set_paused(Some(false));
-        Self { level, thread: PhantomData }
+        Ok(Self { level, thread: PhantomData })
     }
 }
 

@@ -7,6 +7,7 @@
 pub(crate) mod argument;
 pub(crate) mod batch;
 mod cell;
+mod checks;
 pub(crate) mod companion;
 pub(crate) mod forward;
 pub(crate) mod freshness;
@@ -15,6 +16,7 @@ pub(crate) mod level;
 pub(crate) mod reverse;
 mod saved;
 pub(crate) mod tape;
+mod variable;
 
 pub(crate) use self::{
     batch::Batch,

@@ -1,12 +1,19 @@
 //! Makes a fork wait for running kernels, so that the child inherits no held lock.
 
 use std::{
-    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+    sync::atomic::{AtomicU32, AtomicUsize, Ordering::SeqCst},
     thread,
 };
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 static FORKING: AtomicUsize = AtomicUsize::new(0);
+static GENERATION: AtomicU32 = AtomicU32::new(1);
+
+/// A number above zero that changes in a forked child, and costs less than the process ID.
+pub(crate) fn generation() -> u32 {
+    install_handlers();
+    GENERATION.load(SeqCst)
+}
 
 /// Proof that no fork is under way.
 pub(super) struct Running(());
@@ -56,6 +63,7 @@ pub(super) fn install_handlers() {
     extern "C" fn in_child() {
         RUNNING.store(0, SeqCst);
         FORKING.store(0, SeqCst);
+        GENERATION.fetch_add(1, SeqCst);
     }
     static INSTALLED: std::sync::Once = std::sync::Once::new();
     INSTALLED.call_once(|| {

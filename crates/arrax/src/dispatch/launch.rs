@@ -6,7 +6,7 @@ use arrax_base::kernel::{Expr, Kernel};
 use arrax_cpu::Operand;
 use smallvec::SmallVec;
 
-use super::{fork, gpu, observe};
+use super::{Claim, fork, gpu, interrupt, observe};
 use crate::{
     Array, Device, Result,
     array::{
@@ -68,6 +68,7 @@ pub(crate) fn launch_into(kernel: Kernel<'_>, inputs: &[&Array], target: &Array)
         (has_address || is_same) && !is_in_place() && read.may_overlap(&written)
     };
     if let Some(position) = inputs.iter().position(|input| is_clobbered(input)) {
+        let _claim = Claim::on(target);
         let copy = duplicate(inputs[position])?;
         let mut inputs = inputs.to_vec();
         inputs[position] = &copy;
@@ -146,8 +147,10 @@ pub(super) fn execute(
     is_shared: bool,
 ) -> Result<()> {
     if let Kernel::Transfer = kernel {
+        interrupt::check()?;
         return gpu::transfer(inputs[0], outputs, is_shared);
     } else if let Some(gpu) = outputs[0].device().gpu()? {
+        interrupt::count_kernel()?;
         return gpu::run(gpu, kernel, inputs, outputs, is_shared);
     }
     inputs.iter().copied().chain(outputs).try_for_each(|array| array.storage().data().map(drop))?;
@@ -185,7 +188,12 @@ fn run_on_host(
             unsafe { arrax_cpu::run(kernel, read, written) }
         })
     };
-    if work >= LARGE_WORK { blocking(execute) } else { execute() }
+    if work >= LARGE_WORK {
+        interrupt::check()?;
+        return blocking(execute);
+    }
+    interrupt::count_kernel()?;
+    execute()
 }
 
 impl Array {
@@ -215,8 +223,8 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
 /// takes them all in order of address, each once.
 #[inline(always)]
 pub(crate) fn with_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnce() -> R) -> R {
-    let _running = fork::Running::enter();
     if written.len() <= 1 && read.len() <= 3 {
+        let _running = fork::Running::enter();
         let target = written.first().map(Array::storage);
         let try_read = |at: usize| match read.get(at).map(|array| array.storage()) {
             Some(own) if !target.is_some_and(|target| std::ptr::eq(own, target)) => {
@@ -228,6 +236,7 @@ pub(crate) fn with_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnc
             && let Some(_first) = try_read(0)
             && let Some(_second) = try_read(1)
             && let Some(_third) = try_read(2)
+            && !target.is_some_and(|own| own.claimant.is_another_thread())
         {
             return work();
         }
@@ -242,9 +251,21 @@ fn with_ordered_locks<R>(read: &[&Array], written: &[Array], work: impl FnOnce()
     read.iter().for_each(|array| wanted.push((array.storage(), false)));
     wanted.sort_unstable_by_key(|&(storage, writes)| (std::ptr::from_ref(storage), !writes));
     wanted.dedup_by_key(|(storage, _)| std::ptr::from_ref(*storage));
-    let (mut readers, mut writers) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 1]>::new());
-    for &(storage, writes) in &wanted {
-        if writes { writers.push(storage.lock.write()) } else { readers.push(storage.lock.read()) }
+    let mut claim = None;
+    loop {
+        let running = fork::Running::enter();
+        let (mut readers, mut writers) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 1]>::new());
+        for &(storage, writes) in &wanted {
+            if writes {
+                writers.push(storage.lock.write())
+            } else {
+                readers.push(storage.lock.read())
+            }
+        }
+        let is_claimed = |array: &&Array| array.storage().claimant.is_another_thread();
+        let Some(claimed) = written.iter().find(is_claimed) else { return work() };
+        // It waits for its own turn at the claim, with nothing held that the claimant may need.
+        drop((readers, writers, running, claim.take()));
+        claim = Some(Claim::on(claimed));
     }
-    work()
 }

@@ -6,9 +6,11 @@
 //! bottom is [launched](launch()) as a kernel. A sparse array that comes this far is replaced
 //! by a dense copy, which transforms follow back to its values.
 
+mod claim;
 mod composite;
-mod fork;
+pub(crate) mod fork;
 mod gpu;
+pub(crate) mod interrupt;
 mod launch;
 pub(crate) mod observe;
 mod shortcut;
@@ -19,6 +21,7 @@ use smallvec::SmallVec;
 
 pub use self::launch::{Blocking, set_blocking_hook};
 pub(crate) use self::{
+    claim::{Claim, Claimant},
     composite::{Composite, Pulled},
     launch::{blocking, duplicate, launch, launch_into, launch_unchecked, with_locks},
     shortcut::{Shortcut, shortcut},

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use arrax_base::kernel::Expr;
 use arrax_cpu::{SingleLoop, Stretch};
 
-use super::{launch::LARGE_WORK, with_locks};
+use super::{interrupt, launch::LARGE_WORK, with_locks};
 use crate::{Array, DType, Operand, Result, array::Meta};
 
 /// A loop, and the dtype of its result.
@@ -69,6 +69,9 @@ impl Shortcut {
                 (Stretch { start: (&raw const number).cast(), is_repeated: true }, model)
             }
         };
+        if let Err(interruption) = interrupt::count_kernel() {
+            return Some(Err(interruption));
+        }
         let (a, b) = if is_model_first { (own, second) } else { (second, own) };
         let result = Meta::new(model.shape(), result_dtype, model.device()).and_then(Array::uninit);
         Some(result.map(|result| {

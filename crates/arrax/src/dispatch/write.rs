@@ -1,7 +1,7 @@
 use arrax_base::kernel::{Binary, Expr, Kernel};
 use smallvec::SmallVec;
 
-use super::launch_into;
+use super::{Claim, launch_into};
 use crate::{
     Array, Result,
     autodiff::{
@@ -35,10 +35,11 @@ impl Write {
         let mut involved = SmallVec::<[&Array; 4]>::from_slice(inputs);
         involved.push(target);
         if sparse::any(&involved) {
+            let _claim = Claim::on(target);
             return sparse::write::apply(self, target, inputs);
         }
         let Some(level) = level::innermost(&involved) else { return self.launch(target, inputs) };
-        let _beneath = level.beneath();
+        let (_claim, _beneath) = (Claim::on(target), level.beneath());
         match level.kind() {
             Kind::Reverse => reverse::record_write(&level, self, target, inputs),
             Kind::Gate => {

@@ -7,6 +7,8 @@ use std::{
     thread,
 };
 
+use parking_lot::Mutex;
+
 use super::{MapMode, Mapping};
 use crate::{Error, Result, ensure, thread_count};
 
@@ -144,14 +146,19 @@ impl<'a> Source<'a> {
         };
         let (file, share) = (&buffered.get_ref().file, bytes.len().div_ceil(threads));
         let end = self.position + bytes.len() as u64;
+        let parts = Mutex::new(bytes.chunks_mut(share).zip((self.position..).step_by(share)));
+        let read = || {
+            let mut parts = std::iter::from_fn(|| parts.lock().next());
+            parts.try_for_each(|(part, position)| FileAt { file, position }.read_exact(part))
+        };
         thread::scope(|scope| {
-            let starts = (self.position..).step_by(share);
-            let readers = bytes.chunks_mut(share).zip(starts).map(|(part, position)| {
-                let read = move || FileAt { file, position }.read_exact(part);
-                thread::Builder::new().spawn_scoped(scope, read)
-            });
-            let mut readers = readers.collect::<io::Result<Vec<_>>>()?.into_iter();
-            readers.try_for_each(|reader| reader.join().expect("reading does not panic"))
+            // A thread that cannot be started is not missed: the others take its part.
+            let start = |_| thread::Builder::new().spawn_scoped(scope, read).ok();
+            let helpers: Vec<_> = (1..threads).filter_map(start).collect();
+            read()?;
+            helpers
+                .into_iter()
+                .try_for_each(|helper| helper.join().expect("reading does not panic"))
         })?;
         self.go_to(end)
     }

@@ -54,7 +54,7 @@ impl Sparse<Array> {
             None => sparse::row_sparse_array((data, indices), &shape[..]),
         };
         array.map_err(|fault| match fault.kind() {
-            ErrorKind::Memory => fault,
+            ErrorKind::Memory | ErrorKind::Runtime => fault,
             _ => error!(Value, "corrupt: {}", fault.message()),
         })
     }

@@ -1,8 +1,8 @@
 //! Fusion: a function is recorded once for each layout of its arguments, and replayed as a plan.
 //!
-//! The recorder collects kernels, the optimiser fuses them, and a [`Plan`] runs them. No compiler is
-//! called, so there is no pause. A front whose functions are slow to run, as
-//! Python's are, first [traces](trace) one into a list of operator calls that serves every size.
+//! The recorder collects kernels, the optimiser fuses them, and a [`Plan`] runs them. No compiler
+//! is called, so there is no pause. A front whose functions are slow to run, as Python's are, first
+//! [traces](trace) one into a list of operator calls that serves every size.
 
 mod cache;
 mod explain;
@@ -14,8 +14,10 @@ mod plan;
 mod program;
 pub(crate) mod recorder;
 mod results;
+mod scoped;
 mod step;
 pub mod trace;
+mod traced;
 
 use self::cache::{Compiled, Found, Plans};
 pub(crate) use self::{explain::kernel_name, fuse::fuse, program::mismatch};

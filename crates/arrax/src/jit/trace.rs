@@ -6,31 +6,27 @@
 
 use std::{
     cell::RefCell,
-    collections::{HashMap, VecDeque},
+    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
 };
 
-use parking_lot::Mutex;
-
+pub use super::traced::Traced;
 use super::{
-    cache::{self, Compiled, Found, Plans, Signature, record_alone},
+    cache::record_alone,
     program::{self, Instruction, Program, Routine},
     recorder,
+    scoped::replacing,
 };
 use crate::{
     Array, Result,
-    array::storage::Epoch,
     autodiff::level,
     dispatch::observe,
     error,
     table::{Function, Operator, Register, Value},
 };
-
-/// The most traces that a function keeps. The oldest goes first.
-const MAX_TRACES: usize = 32;
 
 thread_local!(static ACTIVE: RefCell<Option<Tracer>> = const { RefCell::new(None) });
 
@@ -53,17 +49,6 @@ fn with_tracer<R>(work: impl FnOnce(&mut Tracer) -> R) -> Option<R> {
     ACTIVE.with_borrow_mut(|active| active.as_mut().map(work))
 }
 
-fn replacing<R>(tracer: Option<Tracer>, work: impl FnOnce() -> R) -> R {
-    struct Restore(Option<Tracer>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            drop(ACTIVE.replace(self.0.take()));
-        }
-    }
-    let _restore = Restore(ACTIVE.replace(tracer));
-    work()
-}
-
 /// Whether a traced function is running on this thread, and not some operator that it has called.
 #[inline]
 pub fn is_active() -> bool {
@@ -75,7 +60,7 @@ pub(super) fn current() -> Option<u32> {
 }
 
 pub(super) fn untraced<R>(work: impl FnOnce() -> R) -> R {
-    replacing(None, work)
+    replacing(&ACTIVE, None, work).0
 }
 
 /// Runs `work` on real arrays, unseen by any trace, recording or transform that is under way.
@@ -192,115 +177,6 @@ pub(super) fn subprogram(
     ))
 }
 
-/// A program, with what its front noted about the function's result.
-struct Trace<N> {
-    program: Program,
-    signature: Signature,
-    made: Epoch,
-    note: N,
-}
-
-/// The results of a call, with `None` in place of each array.
-type Skeleton = Vec<Option<Value>>;
-
-/// The trace that a plan came from, and the form of its results.
-type Origin<N> = (Arc<Trace<N>>, Skeleton);
-
-/// The traces and plans of one function of a dynamic front.
-pub struct Traced<N> {
-    traces: Mutex<VecDeque<Arc<Trace<N>>>>,
-    plans: Plans<Origin<N>>,
-}
-
-impl<N> Default for Traced<N> {
-    fn default() -> Self {
-        Self { traces: Mutex::default(), plans: Plans::default() }
-    }
-}
-
-impl<N> Traced<N> {
-    /// Gives what `function` would, and the note that `take_note` gave just after it was traced.
-    /// It gives nothing if the function uses sparse arrays, and its front must then call it.
-    pub fn call<R>(
-        &self,
-        function: &Function,
-        take_note: &dyn Fn() -> Result<N>,
-        arguments: &[Array],
-        read_note: impl FnOnce(&N) -> R,
-    ) -> Result<Option<(Vec<Value>, R)>> {
-        let Some(compiled) = self.compiled(function, take_note, arguments)? else {
-            return Ok(None);
-        };
-        let (trace, skeleton) = &compiled.extra;
-        let results = match compiled.try_run(arguments).transpose()? {
-            Some(arrays) => {
-                let mut arrays = arrays.into_iter().map(Value::Array);
-                skeleton
-                    .iter()
-                    .filter_map(|known| known.clone().or_else(|| arrays.next()))
-                    .collect()
-            }
-            None => trace.program.run(HashMap::new(), &Value::of_arrays(arguments))?,
-        };
-        Ok(Some((results, read_note(&trace.note))))
-    }
-
-    /// The plan for some arguments, as text.
-    pub fn explain(
-        &self,
-        function: &Function,
-        take_note: &dyn Fn() -> Result<N>,
-        arguments: &[Array],
-    ) -> Result<String> {
-        self.compiled(function, take_note, arguments).map(cache::explain)
-    }
-
-    fn compiled(
-        &self,
-        function: &Function,
-        take_note: &dyn Fn() -> Result<N>,
-        arguments: &[Array],
-    ) -> Result<Found<Origin<N>>> {
-        let compile = |signature: &Signature| {
-            let lower = |trace: &Arc<Trace<N>>| {
-                Compiled::new(arguments, signature, &|stand_ins| {
-                    let (arrays, skeleton) =
-                        split(trace.program.run(HashMap::new(), &Value::of_arrays(stand_ins))?);
-                    Ok((arrays, (trace.clone(), skeleton)))
-                })
-            };
-            let known: Vec<_> = self
-                .traces
-                .lock()
-                .iter()
-                .filter(|trace| trace.signature.is_same_kind(signature))
-                .cloned()
-                .collect();
-            for trace in &known {
-                // Whatever stops an old trace, a new one either gets past it or shows the user's line.
-                let Ok(compiled) = lower(trace) else { continue };
-                if !compiled.plan.is_outdated(trace.made) {
-                    return Ok(compiled);
-                }
-                self.traces.lock().retain(|other| !Arc::ptr_eq(other, trace));
-            }
-            let (program, _) = trace_whole(function, arguments)?;
-            // Variables that the function made on first use do not outdate it.
-            let made = Epoch::now();
-            let trace =
-                Arc::new(Trace { program, signature: signature.clone(), made, note: take_note()? });
-            let compiled = lower(&trace)?;
-            let mut traces = self.traces.lock();
-            traces.push_front(trace);
-            let evicted = (traces.len() > MAX_TRACES).then(|| traces.pop_back());
-            drop(traces);
-            drop(evicted);
-            Ok(compiled)
-        };
-        self.plans.get(arguments, |_| true, compile)
-    }
-}
-
 /// The program, and what each of its registers held.
 pub(super) fn trace_whole(
     function: &Function,
@@ -316,24 +192,10 @@ pub(super) fn trace_whole(
             is_in_call: false,
             routines: Vec::new(),
         };
-        replacing(Some(tracer), || {
-            let (program, _) = subprogram(function, &Value::of_arrays(stand_ins))?;
-            let values = with_tracer(|tracer| std::mem::take(&mut tracer.values));
-            Ok((Vec::new(), (program, values.unwrap_or_default())))
-        })
+        let trace = || subprogram(function, &Value::of_arrays(stand_ins));
+        let (traced, tracer) = replacing(&ACTIVE, Some(tracer), trace);
+        let values = tracer.map(|mut tracer| std::mem::take(&mut tracer.values));
+        Ok((Vec::new(), (traced?.0, values.unwrap_or_default())))
     });
     Ok(traced?.1)
-}
-
-fn split(results: Vec<Value>) -> (Vec<Array>, Skeleton) {
-    let mut arrays = Vec::new();
-    let take_array = |result| match result {
-        Value::Array(array) => {
-            arrays.push(array);
-            None
-        }
-        other => Some(other),
-    };
-    let skeleton = results.into_iter().map(take_array).collect();
-    (arrays, skeleton)
 }

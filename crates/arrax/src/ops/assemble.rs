@@ -58,10 +58,7 @@ pub fn dsplit(ary: &Array, indices_or_sections: Sections) -> Result<Vec<Array>> 
 #[op]
 pub fn unstack(x: &Array, #[default(0_isize)] axis: isize) -> Result<Arrays> {
     x.check_rank_from(1)?;
-    let axis = x.axis(axis)?;
-    let mut layers = crate::array::reserve(x.shape()[axis])?;
-    layers.extend((0..x.shape()[axis]).map(|at| x.select(axis, at)));
-    Ok(Arrays(layers))
+    x.layers(x.axis(axis)?).map(Arrays)
 }
 
 /// Arrays and numbers in nested lists.

@@ -5,7 +5,7 @@ use arrax_base::{Shape, Tuple};
 use super::{check_cast, deliver};
 use crate::{
     Array, Arrays, Axis, Casting, DType, Ints, Order, Result, Slice,
-    array::{Meta, normalize_axis, reserve},
+    array::{Meta, normalize_axis, views},
     bail, ensure, error, op,
     table::{FromValue, Value},
 };
@@ -80,7 +80,7 @@ pub fn stack(
         );
     }
     let axis = normalize_axis(axis, first.ndim() + 1)?;
-    let layers = arrays.iter().map(|array| array.insert_axis(axis));
+    let layers = views(arrays.len(), |at| Ok(arrays[at].insert_axis(axis)))?;
     concatenate_with(layers, axis).maybe_out(out).maybe_dtype(dtype).casting(casting).run()
 }
 
@@ -152,19 +152,12 @@ pub fn array_split(
             let count = positive
                 .ok_or_else(|| error!(Value, "an array cannot be split into {count} parts"))?;
             let start = |part: usize| part * (extent / count) + part.min(extent % count);
-            let mut parts = reserve(count)?;
-            parts.extend(
-                (0..count).map(|part| ary.narrow(axis, start(part), start(part + 1) - start(part))),
-            );
-            Ok(parts)
+            views(count, |part| Ok(ary.narrow(axis, start(part), start(part + 1) - start(part))))
         }
-        Sections::At(indices) => {
-            let cuts = || indices.iter().copied().map(Some);
-            let part = |(start, stop)| {
-                let (start, count) = Slice { start, stop, step: 1 }.resolve(extent)?;
-                Ok(ary.narrow(axis, start, count))
-            };
-            [None].into_iter().chain(cuts()).zip(cuts().chain([None])).map(part).collect()
-        }
+        Sections::At(cuts) => views(cuts.len() + 1, |part| {
+            let (start, stop) = (part.checked_sub(1).map(|at| cuts[at]), cuts.get(part).copied());
+            let (start, count) = Slice { start, stop, step: 1 }.resolve(extent)?;
+            Ok(ary.narrow(axis, start, count))
+        }),
     }
 }

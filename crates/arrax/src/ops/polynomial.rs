@@ -35,7 +35,7 @@ pub fn vander(
 #[op]
 pub fn polyval(p: &Array, x: &Array) -> Result<Array> {
     check_is_sequence(p)?;
-    let coefficients: Vec<_> = (0..p.shape()[0]).map(|at| p.select(0, at)).collect();
+    let coefficients = p.layers(0)?;
     let dtype = x.dtype().promote(p.dtype());
     let mut value = Array::from_scalar(0.into(), x.dtype(), x.device())?;
     for steps in coefficients.chunks(HORNER_STEPS) {

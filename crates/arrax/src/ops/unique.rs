@@ -142,7 +142,7 @@ impl Runs {
         let rows = x.detach().reshape([count, width])?;
         let order = match rows.size() {
             0 => super::create::positions(count, x.device())?,
-            _ => crate::lexsort(Arrays::from((0..width).rev().map(|at| rows.select(1, at))), 0)?,
+            _ => crate::lexsort(Arrays::from(rows.layers(1)?.iter().rev()), 0)?,
         };
         let items = x.get(s![&order])?;
         let is_first = crate::ones_like_with(&order).dtype(DType::Bool).run()?;

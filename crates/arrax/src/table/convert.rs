@@ -34,12 +34,13 @@ impl Value {
     }
 
     /// Turns an array into the tuple of its subarrays, where a sequence is expected.
-    fn unpack(&mut self) {
+    fn unpack(&mut self) -> Result<()> {
         if let Self::Array(array) = self
-            && let Some(&count) = array.shape().first()
+            && array.ndim() > 0
         {
-            *self = Self::Tuple((0..count).map(|at| Self::Array(array.select(0, at))).collect());
+            *self = Self::Tuple(array.layers(0)?.into_iter().map(Self::Array).collect());
         }
+        Ok(())
     }
 }
 
@@ -89,7 +90,7 @@ from_values! {
         other => Operand::from_value(other).map(Self::Operand),
     };
     Arrays: "Sequence[ArrayLike] | ndarray" = |value| match value {
-        Value::Array(x) if x.ndim() > 0 => Ok((0..x.shape()[0]).map(|at| x.select(0, at)).into()),
+        Value::Array(x) if x.ndim() > 0 => x.layers(0).map(Self),
         other => Vec::<Array>::from_value(other).map(Self),
     };
     Scalar: "complex" = |value| match value {
@@ -191,7 +192,7 @@ impl<'a, T: FromValue<'a>> FromValue<'a> for Option<T> {
 
 impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
     fn from_value(value: &'a mut Value) -> Result<Self> {
-        value.unpack();
+        value.unpack()?;
         match value {
             Value::List(items) | Value::Tuple(items) => {
                 items.iter_mut().map(T::from_value).collect()
@@ -207,7 +208,7 @@ impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
 
 impl<'a, A: FromValue<'a>, B: FromValue<'a>> FromValue<'a> for (A, B) {
     fn from_value(value: &'a mut Value) -> Result<Self> {
-        value.unpack();
+        value.unpack()?;
         let refusal = value.is_not("a pair");
         match value.items() {
             Some([a, b]) => Ok((A::from_value(a)?, B::from_value(b)?)),

@@ -146,12 +146,7 @@ pub(crate) fn named<T>(name: &'static str, body: impl FnOnce() -> Result<T>) -> 
 #[inline(never)]
 pub(crate) fn argument<'a, T: FromValue<'a>>(slot: &'a mut Option<Value>, name: &str) -> Result<T> {
     let value = slot.as_mut().ok_or_else(|| error!(Type, "the argument `{name}` is missing"))?;
-    T::from_value(value).map_err(|error| in_argument(&error, name))
-}
-
-#[cold]
-fn in_argument(error: &Error, name: &str) -> Error {
-    Error::new(error.kind(), format_args!("argument `{name}`: {}", error.message()))
+    T::from_value(value).map_err(|error| error.at(format_args!("argument `{name}`")))
 }
 
 #[cold]

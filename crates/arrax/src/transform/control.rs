@@ -3,16 +3,22 @@
 //! A condition that can be read is simply followed. Under `jit` alone, the choice is deferred to
 //! plans that run inside the plan. Otherwise every way is run behind a gate, and one is selected.
 
+use std::time::{Duration, Instant};
+
 use arrax_base::Tuple;
 
 use super::Flat;
 use crate::{
-    Array, DType, Result,
+    Array, DType, Interruption, Result,
     array::Meta,
     autodiff::{gate::gated, level},
-    ensure, error,
+    dispatch, ensure, error,
     jit::{nested, recorder},
 };
+
+/// How long a loop of small kernels keeps an interpreter's lock. It is longer than Python lets a
+/// thread wait before that asks for the lock, since only one that has asked is sure to get it.
+const TURN: Duration = Duration::from_millis(20);
 
 /// A condition as one boolean without axes.
 fn truth(condition: &Array) -> Result<Array> {
@@ -105,7 +111,9 @@ pub(crate) fn while_loop(
     }
     repeat(test, step, initial, limit, &|state| match dry_run(step, state) {
         // A step that reads values cannot be tried out, and must not fail a loop that never took it.
-        Err(_) if !recorder::is_active() => Ok(Vec::new()),
+        Err(error) if !recorder::is_active() && !Interruption::is_cause_of(&error) => {
+            Ok(Vec::new())
+        }
         results => Ok(results?.into_iter().skip(state.len()).collect()),
     })
 }
@@ -119,17 +127,24 @@ fn repeat(
     models: &Flat<'_>,
 ) -> Result<Vec<Array>> {
     let (mut state, mut rows, mut is_going) = (copies(initial)?, Vec::new(), None::<Array>);
-    while Some(rows.len()) != limit {
+    let mut turn_began = Instant::now();
+    for _ in 0..limit.unwrap_or(usize::MAX) {
+        if turn_began.elapsed() > TURN {
+            dispatch::blocking(|| ());
+            turn_began = Instant::now();
+        }
         let holds = truth(
             test(&state)?.first().ok_or_else(|| error!(Type, "the condition gives no array"))?,
         )?;
         let going = is_going.map_or_else(|| Ok(holds.clone()), |earlier| earlier & &holds)?;
-        if going.all_members().map(|members| members.any(..)?.item::<bool>()).transpose()?
-            == Some(false)
-        {
+        let is_any_going = |members: Array| members.any(..)?.item::<bool>();
+        let (goes_on, is_certain) = match known(&going)? {
+            Some(goes_on) => (goes_on, true),
+            None => (going.all_members().map_or(Ok(true), is_any_going)?, false),
+        };
+        if !goes_on {
             break;
         }
-        let is_certain = known(&going)?.is_some();
         let mut next =
             if is_certain { step(&state) } else { gated(&going, || step(&copies(&state)?)) }?;
         let mut outputs = next.split_off(state.len().min(next.len()));
@@ -142,10 +157,14 @@ fn repeat(
                 &outputs.iter().map(crate::zeros_like).collect::<Result<Vec<_>>>()?,
             )?;
         }
-        rows.push(copies(&outputs)?);
+        // A loop without outputs may run for ever, and keeps one empty row to say so.
+        if !(outputs.is_empty() && rows.last().is_some_and(Vec::is_empty)) {
+            rows.push(copies(&outputs)?);
+        }
         let settle =
             |x: Array| if x.layout().is_contiguous() { x.into_exclusive() } else { x.copy() };
-        (state, is_going) = (next.into_iter().map(settle).collect::<Result<_>>()?, Some(going));
+        state = next.into_iter().map(settle).collect::<Result<_>>()?;
+        is_going = (!is_certain).then_some(going);
     }
     let stacked = stack_rows(&rows, limit, || models(&state))?;
     Ok([state, stacked].concat())

@@ -41,7 +41,7 @@ fn at_new_level<T>(
         Argument::alias(&carrier.values).inspect(|argument| carrier.values = argument.inner.clone())
     };
     let arguments = inner.iter_mut().map(enter_alias).collect::<Result<Vec<_>>>()?;
-    let scope = Scope::enter(kind);
+    let scope = Scope::enter(kind)?;
     let level = scope.level.clone();
     inner
         .iter()

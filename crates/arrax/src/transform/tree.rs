@@ -1,3 +1,5 @@
+//! Nested arrays, as the inputs and outputs of transformed functions.
+
 use crate::Array;
 
 /// Arrays in some nesting: an array, or vectors, fixed-size arrays and tuples of trees.

@@ -1,3 +1,5 @@
+//! Calling a function once for a whole batch.
+
 use arrax_base::{Shape, Tuple};
 
 use super::Flat;
@@ -34,7 +36,7 @@ pub(crate) fn with_shared(
     }
     let size = first.shape()[0];
     let arguments = inputs.iter().map(Argument::batch).collect::<Result<Vec<_>>>()?;
-    let scope = Scope::enter(Kind::Batch { size });
+    let scope = Scope::enter(Kind::Batch { size })?;
     let members =
         arguments.iter().map(|argument| batch::wrap(&scope.level, argument.inner.clone()));
     let outputs = followable(function(&members.collect::<Result<Vec<_>>>()?)?)?;

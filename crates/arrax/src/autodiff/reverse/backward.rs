@@ -18,6 +18,7 @@ use crate::{
     autodiff::{companion, level::Level, saved::Saved, tape::GradReq},
     dispatch::{Outputs, Write},
     ensure,
+    jit::recorder,
     sparse::gradient::{RowGradients, with_pattern},
     transform::{context::Operating, nan},
 };
@@ -203,6 +204,7 @@ impl<'a> Pass<'a> {
         let Some(edge) = self.wants(edge) else { return Ok(()) };
         let is_partial = edge.region.is_some() || matches!(gradient, Gradient::Scattered { .. });
         if is_partial && self.needed.is_none() && edge.source.keeps_rows() {
+            recorder::decline_sparse()?;
             let rows = self.rows.entry(edge.source.node.order).or_default();
             if rows.try_add(edge.source.frame(), edge.meta(), &gradient)? {
                 return self.seed(edge, Gradient::Zero);

@@ -5,7 +5,7 @@ use arrax_base::Layout;
 use super::Gradient;
 use crate::{
     Array, DType, Result,
-    array::Meta,
+    array::{Meta, reserve},
     autodiff::companion,
     dispatch::Write,
     ops::index::{Picks, scatter_add},
@@ -106,7 +106,8 @@ pub(super) fn covers(region: &Meta, frame: &Meta) -> bool {
 /// Adds to a view such as sliding windows, in which several indices name one element.
 fn add_to_overlapping(part: &Array, gradient: &Array) -> Result<()> {
     let span = part.layout().span();
-    let positions: Vec<_> = part.layout().positions().map(|at| (at - span.start) as i64).collect();
+    let mut positions = reserve(part.size())?;
+    positions.extend(part.layout().positions().map(|at| (at - span.start) as i64));
     let positions = Array::from_slice(&positions, part.shape())?.to_device(part.device())?;
     let flat = Layout::contiguous([span.len()][..].into()).with_offset(span.start);
     Write::ScatterAdd(Picks::along(0))

@@ -1,3 +1,5 @@
+//! The nodes of a recording, and the edges between them.
+
 use std::{
     cell::RefCell,
     sync::{

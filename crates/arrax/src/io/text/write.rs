@@ -82,6 +82,8 @@ pub fn format(
 
 fn row_template(options: &WriteOptions<'_>, columns: usize, is_complex: bool) -> Result<Template> {
     let (formats, wanted) = (options.formats, columns * if is_complex { 2 } else { 1 });
+    // Each number of a row has a format, a conversion and its text.
+    crate::array::check_room(wanted, 256)?;
     let formats = match formats {
         [one] if Template::parse(one)?.conversions.len() == 1 => {
             vec![if is_complex { format!(" ({one}+{one}j)") } else { one.to_string() }; columns]

@@ -123,6 +123,7 @@ impl<'a> Formula<'a> {
         let inputs = self.inputs.borrow();
         inputs.iter().try_for_each(|input| input.layout().check_broadcasts_to(target.shape()))?;
         if dispatch::is_transformed(&inputs) || dispatch::is_transformed(&[target]) {
+            let _claim = dispatch::Claim::on(target);
             if target.is_sparse() || sparse::any(&inputs) {
                 let expr = self.expr.borrow().pruned(result.id);
                 return sparse::elementwise::evaluate_into(&expr, &inputs, target);

@@ -5,7 +5,7 @@ use std::path::Path;
 use arrax_base::Tuple;
 use arrax_codecs::{Channels, Picture};
 
-use crate::{Array, DType, Result, bail, dispatch, ensure, error, flip, op};
+use crate::{Array, DType, Error, ErrorKind, Result, bail, dispatch, ensure, flip, op};
 
 /// The upright `uint8` RGB image in a JPEG, PNG or BMP file. [`imdecode`] has the options.
 pub fn imread(path: impl AsRef<Path>) -> Result<Array> {
@@ -42,7 +42,12 @@ pub fn imdecode(
 fn decode(file: &[u8], channels: Channels) -> Result<Array> {
     let Picture { shape, samples, orientation } =
         dispatch::blocking(|| arrax_codecs::decode(file, channels)).map_err(|fault| {
-            error!(Value, "the image cannot be decoded: {}", fault.to_string().trim_end())
+            let is_short = fault.is::<std::collections::TryReserveError>();
+            let kind = if is_short { ErrorKind::Memory } else { ErrorKind::Value };
+            Error::new(
+                kind,
+                format_args!("the image cannot be decoded: {}", fault.to_string().trim_end()),
+            )
         })?;
     let mut image = Array::from_bytes(&samples, &shape, DType::UInt8)?;
     if orientation == Default::default() {

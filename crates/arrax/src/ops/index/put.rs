@@ -5,7 +5,7 @@ use arrax_base::Tuple;
 use super::{Picks, bounds::OutOfRange};
 use crate::{
     Array, Axis, Casting, Data, Destination, Operand, Result,
-    dispatch::Write,
+    dispatch::{Claim, Write},
     ensure, op,
     ops::{
         check_cast,
@@ -66,6 +66,7 @@ fn change_flat(a: &Array, change: impl FnOnce(&Array) -> Result<()>) -> Result<(
     if let Some(layout) = a.layout().reshape(&[a.size()]) {
         return change(&a.view(layout));
     }
+    let _claim = Claim::on(a);
     let flat = a.reshape(-1)?;
     change(&flat)?;
     a.assign(flat.reshape(a.shape())?)

@@ -35,7 +35,10 @@ samplers! {
 
     /// Uniform numbers from `low` up to `high`, which only rounding can give.
     fn uniform(request, low: REAL = 0.0, high: REAL = 1.0) {
-        let as_overflow = |fault: crate::Error| error!(Overflow, "{}", fault.message());
+        let as_overflow = |fault: crate::Error| match fault.kind() {
+            crate::ErrorKind::Value => error!(Overflow, "{}", fault.message()),
+            _ => fault,
+        };
         FINITE.check_difference("high - low", [&high, &low]).map_err(as_overflow)?;
         let draws = request.noise(Distribution::Uniform)?;
         request.shaped(draws, [&low, &high], |u, [low, high]| (high - low) * u + low)

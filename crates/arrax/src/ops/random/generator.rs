@@ -11,7 +11,9 @@ use std::{
 use arrax_base::kernel::Draw;
 
 use crate::{
-    Result, ensure, error,
+    Result,
+    dispatch::fork,
+    ensure, error,
     jit::recorder,
     op,
     table::{FromValue, Value},
@@ -27,7 +29,7 @@ pub struct Generator(Arc<Stream>);
 struct Stream {
     key: AtomicU64,
     counter: AtomicU64,
-    /// The [`process`] that took the key from the system, [`SEEDED`] or [`KEYLESS`].
+    /// The generation of the process that took the key from the system, [`SEEDED`] or [`KEYLESS`].
     origin: AtomicU64,
 }
 
@@ -121,12 +123,12 @@ impl Generator {
 
 impl Stream {
     fn key(&self) -> Result<u64> {
-        let origin = self.origin.load(Relaxed);
-        if origin != SEEDED && origin != process() {
+        let (origin, process) = (self.origin.load(Relaxed), fork::generation().into());
+        if origin != SEEDED && origin != process {
             let failure = |cause| error!(Runtime, "the system gave no entropy: {cause}");
             let key = getrandom::u64().map_err(failure)?;
             self.key.store(key, Relaxed);
-            self.origin.store(process(), Relaxed);
+            self.origin.store(process, Relaxed);
             return Ok(key);
         }
         Ok(self.key.load(Relaxed))
@@ -151,23 +153,6 @@ impl State {
         };
         Self { key: seed.iter().fold(absorb(0, &(seed.len() as u64)), absorb), counter: 0 }
     }
-}
-
-/// A number that changes in a forked child, and that is cheaper to ask for than the process ID.
-fn process() -> u64 {
-    static GENERATION: AtomicU64 = AtomicU64::new(KEYLESS + 1);
-    #[cfg(unix)]
-    {
-        extern "C" fn in_child() {
-            GENERATION.fetch_add(1, Relaxed);
-        }
-        static INSTALLED: std::sync::Once = std::sync::Once::new();
-        INSTALLED.call_once(|| {
-            // SAFETY: the handler touches only an atomic, which is allowed after a fork.
-            unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-        });
-    }
-    GENERATION.load(Relaxed)
 }
 
 impl<'a> FromValue<'a> for &'a Generator {

@@ -7,7 +7,8 @@ use arrax_base::kernel::{Binary, Kernel};
 use super::Function;
 use crate::{
     Array, Bound, Destination, Index, Result,
-    dispatch::{self, Write},
+    array::check_room,
+    dispatch::{self, Claim, Write},
     ensure, op,
     ops::index::{Picks, scatter_add},
     table::{FromValue, Value},
@@ -44,6 +45,7 @@ pub fn at(ufunc: &str, a: Destination<'_>, indices: Key, #[default] b: Bound<'_>
     let values = b.0.map(|b| b.to_array(b.dtype(), a.device())).transpose()?;
     function.result_dtype(&Vec::from_iter([a.0].into_iter().chain(&values).map(Array::dtype)))?;
     a.check_writable()?;
+    let _claim = Claim::on(a.0);
     match a.picks(&indices.0)? {
         (view, Some((picks, indices))) => {
             update(function, &view, &picks, &indices, values.as_ref())
@@ -110,6 +112,7 @@ fn update_in_rounds(
 
     let extents: Vec<_> = picks.axes.iter().map(|&axis| target.shape()[axis]).collect();
     let elements = crate::ravel_multi_index_with(&indices, extents).mode(crate::OutOfRange::Wrap);
+    check_room(indices[0].size(), BYTES_PER_PICK)?;
     for members in rounds(&elements.run()?.to_vec()?) {
         let members = Array::from_slice(&members, &[members.len()])?.to_device(target.device())?;
         let own: Vec<_> =
@@ -121,6 +124,9 @@ fn update_in_rounds(
     }
     Ok(())
 }
+
+/// What [`rounds`] needs at most for each element of its list.
+const BYTES_PER_PICK: usize = 96;
 
 /// Sorts the positions of a list by how often their element came before.
 fn rounds(elements: &[i64]) -> Vec<Vec<i64>> {

@@ -4,7 +4,9 @@ use arrax_base::{Tuple, kernel::Binary};
 
 use super::{Function, at::update};
 use crate::{
-    Array, Axes, Axis, DType, Ints, Result, Scalar, bail, ensure, op,
+    Array, Axes, Axis, DType, Ints, Result, Scalar,
+    array::check_room,
+    bail, ensure, op,
     ops::{
         deliver,
         index::Picks,
@@ -87,6 +89,8 @@ pub fn reduceat(
     if let Some(stray) = indices.iter().find(|start| !(0..extent as isize).contains(start)) {
         bail!(Index, "index {stray} is out of bounds for an axis of size {extent}");
     }
+    // Lists that grow by doubling hold the starts, and two numbers for each element of a short segment.
+    check_room(indices.len() + extent.min(indices.len().saturating_mul(LONG_SEGMENT)), 32)?;
     let starts: Vec<_> = indices.iter().map(|&start| start as i64).collect();
     let listed = |at: &[i64]| Array::from_slice(at, &[at.len()])?.to_device(array.device());
     let layers = |at: &[i64]| array.take(&listed(at)?, axis)?.cast(dtype);

@@ -5,6 +5,7 @@ use arrax_base::Tuple;
 use crate::{
     Array, DType, Destination, Operand, Result,
     array::Meta,
+    dispatch::Claim,
     ensure,
     jit::fuse,
     ops::elementwise::{Formula, Rule, Term},
@@ -59,6 +60,7 @@ impl<'a> Step<'a> {
             Array::uninit(Meta::like(&[weight], weight.shape(), weight.dtype(), weight.device())?)
         };
         let out = self.out.cloned().map_or_else(new, Ok)?;
+        let _claim = self.out.map(Claim::on);
         if !(self.is_lazy && self.grad.stype() == SType::RowSparse) {
             let grad = &self.grad.to_dense()?;
             return Step { grad, ..self }.apply(states, &out, &rule).map(|()| out);

@@ -3,6 +3,8 @@
 //! While a recorder is active, new arrays get no memory. It lies beneath every transform level,
 //! so it sees a backward pass or a batch as it sees anything else.
 
+mod constant;
+
 use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
@@ -14,14 +16,15 @@ use arrax_base::{
     kernel::{Draw, Expr, Kernel, StoredKernel},
 };
 
+pub(crate) use self::constant::constant_value;
 use super::{
-    plan::Plan,
     results::Ownership,
+    scoped::replacing,
     step::{Access, Action, Buffer, Deferred, Graph, Role, Step},
     trace,
 };
 use crate::{
-    Array, DType, Result, Scalar,
+    Array, DType, Interruption, Result, Scalar,
     array::{
         Meta,
         snapshot::Watchers,
@@ -67,18 +70,6 @@ fn with_active<R>(work: impl FnOnce(&mut Recorder) -> R) -> Option<R> {
     observe::any().then(|| ACTIVE.with_borrow_mut(|active| active.as_mut().map(work))).flatten()
 }
 
-/// Runs `work` with another recorder, or none, and gives that back.
-fn replacing<R>(recorder: Option<Recorder>, work: impl FnOnce() -> R) -> (R, Option<Recorder>) {
-    struct Restore(Option<Recorder>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            drop(ACTIVE.replace(self.0.take()));
-        }
-    }
-    let _restore = Restore(ACTIVE.replace(recorder));
-    (work(), ACTIVE.take())
-}
-
 /// What a function did with arrays like some arguments.
 pub(super) struct Recording {
     pub graph: Graph,
@@ -118,7 +109,7 @@ pub(super) fn record<T>(
         }
         stand_ins.push(stand_in);
     }
-    let (outcome, recorder) = replacing(Some(recorder), || function(&stand_ins));
+    let (outcome, recorder) = replacing(&ACTIVE, Some(recorder), || function(&stand_ins));
     let (results, extra) = outcome?;
     let mut recorder = recorder.expect("the recorder is put back by whatever sets it aside");
     recorder.graph.results = results.iter().map(|result| recorder.read(result)).collect();
@@ -186,7 +177,8 @@ pub(crate) fn decline_sparse() -> Result<()> {
 pub(super) fn unless_sparse<T>(compile: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
     let outer = HAS_MET_SPARSE.replace(false);
     let compiled = compile();
-    if HAS_MET_SPARSE.replace(outer) { Ok(None) } else { compiled.map(Some) }
+    let is_interrupted = compiled.as_ref().is_err_and(Interruption::is_cause_of);
+    if HAS_MET_SPARSE.replace(outer) && !is_interrupted { Ok(None) } else { compiled.map(Some) }
 }
 
 /// Whether an array comes from outside the function that is being recorded.
@@ -232,35 +224,9 @@ pub(crate) fn watchers(storage: &Arc<Storage>) -> Option<Arc<Watchers>> {
     .flatten()
 }
 
-/// The values that an array would have at this point of every call, if they are the same in all.
-pub(crate) fn constant_value(array: &Array) -> Result<Array> {
-    let storage = array.storage();
-    let Some(cone) = with_active(|recorder| recorder.cone_of(array)) else {
-        return Ok(array.clone());
-    };
-    let cone = cone.filter(|_| !trace::is_active());
-    let is_value = storage.has_data() && (array.is_scalar() || storage.origin() == Origin::Foreign);
-    let Some((graph, numbers)) = cone else {
-        let is_written = with_active(|recorder| {
-            let buffer = recorder.read(array).buffer;
-            recorder.graph.steps.iter().any(|step| step.writes(buffer))
-        });
-        return if is_value && is_written == Some(false) {
-            Ok(array.clone())
-        } else {
-            Err(unreadable())
-        };
-    };
-    let results = vec![array.stand_in(Meta::of(array))];
-    let ownership = Ownership::new(&results, &[], |_| graph.results[0].clone());
-    let recording =
-        Recording { graph, captured: Vec::new(), results, ownership, pinned: Vec::new() };
-    Ok(replacing(None, || Plan::unoptimized(recording).run(&numbers)).0?.remove(0))
-}
-
 /// Runs `work` on real arrays, although a recorder may be active.
 pub(crate) fn suspended<R>(work: impl FnOnce() -> R) -> R {
-    if is_active() { replacing(None, work).0 } else { work() }
+    if is_active() { replacing(&ACTIVE, None, work).0 } else { work() }
 }
 
 #[cold]
@@ -333,43 +299,5 @@ impl Recorder {
             access.buffer = self.add_buffer(array.shared_storage(), Role::Local);
         }
         access
-    }
-
-    /// The steps that lead to an array, with the arguments to run them on, unless they need data.
-    fn cone_of(&mut self, array: &Array) -> Option<(Graph, Vec<Array>)> {
-        let result = self.read(array);
-        let mut needed = vec![false; self.graph.buffers.len()];
-        needed[result.buffer] = true;
-        let mut steps = Vec::new();
-        for step in self.graph.steps.iter().rev() {
-            if step.outputs.iter().any(|output| needed[output.buffer]) {
-                step.kernel().filter(|kernel| !matches!(kernel.as_kernel(), Kernel::Random(..)))?;
-                step.inputs.iter().for_each(|input| needed[input.buffer] = true);
-                steps.push(step.clone());
-            }
-        }
-        steps.reverse();
-
-        let (mut buffers, mut numbers, mut pinned) =
-            (self.graph.buffers.clone(), Vec::new(), Vec::new());
-        for (buffer, is_needed) in buffers.iter_mut().zip(needed) {
-            match buffer.role {
-                _ if !is_needed => buffer.role = Role::Local,
-                Role::Argument(position) => {
-                    buffer.role = Role::Argument(numbers.len());
-                    numbers.push(
-                        self.numbers
-                            .get(&position)
-                            .filter(|number| number.storage().has_data())?
-                            .clone(),
-                    );
-                    pinned.push(position);
-                }
-                Role::Captured(_) => return None,
-                _ => {}
-            }
-        }
-        self.pinned.extend(pinned);
-        Some((Graph { buffers, steps, results: vec![result] }, numbers))
     }
 }
