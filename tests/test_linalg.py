@@ -56,6 +56,15 @@ def test_late_failures_are_found(order):
         la.cholesky(a)
 
 
+@pytest.mark.parametrize("kind", [float, complex])
+@pytest.mark.parametrize("order", [65, 200])
+def test_inverses_of_several_panels(order, kind):
+    matrices = hard_matrices(order, kind)
+    for name in ("noise", "cycle", "unitary", "laplacian", "huge"):
+        a = matrices[name]
+        check(a @ la.inv(a).asnumpy(), numpy.eye(order), kind, atol=1e-11)
+
+
 def test_wrong_shapes_are_refused():
     for function in SQUARE_ONLY + ANY_SHAPE:
         with pytest.raises(la.LinAlgError):
@@ -146,6 +155,37 @@ def test_factors_of_hard_matrices(routine, order, kind):
             assert abs(basis.conj().T @ basis - numpy.eye(order)).max() < 1e-14 * order, name
 
 
+@pytest.mark.parametrize("kind", [float, complex])
+@pytest.mark.parametrize(("rows", "columns"), [(9, 2), (70, 50), (330, 290), (3001, 45)])
+def test_tall_and_wide_hard_matrices(rows, columns, kind):
+    rng = numpy.random.default_rng(rows)
+    basis = numpy.linalg.qr(rng.standard_normal((rows, columns))).Q
+    b = rng.standard_normal((rows, 2)).astype(kind)
+    squares = hard_matrices(columns, kind)
+    for name in squares if columns < 100 else ["clusters", "graded"]:
+        a, size = basis @ squares[name], abs(squares[name]).max() or 1
+        values = numpy.linalg.svdvals(a)
+        for x in (a, a.T):
+            u, s, vh = map(numpy.asarray, la.svd(x, full_matrices=False))
+            assert abs((u * s) @ vh - x).max() / size < 1e-13 * columns, name
+            for found in (s, numpy.asarray(la.svdvals(x))):
+                assert abs(found - values).max() / size < 1e-13 * columns, name
+            for vectors in (u, vh.T):
+                assert abs(vectors.conj().T @ vectors - numpy.eye(columns)).max() < 1e-13, name
+        if name in ("noise", "zero", "ones", "low rank", "clusters", "huge", "tiny"):
+            ours, theirs = la.lstsq(a, b, 1e-9), numpy.linalg.lstsq(a, b, 1e-9)
+            assert ours[2] == theirs[2], name
+            check(ours[0] * size, theirs[0] * size, kind, rtol=1e-9, atol=1e-10)
+            check(ours[1], theirs[1], rtol=1e-10)
+
+
+def test_small_singular_values_of_a_bidiagonal_matrix_keep_their_digits():
+    scales = 10.0 ** -numpy.arange(0, 200, 2)
+    a = numpy.diag(scales) + numpy.diag(scales[1:] * 3, 1)
+    check(la.svdvals(a), numpy.linalg.svdvals(a), rtol=1e-13)
+    check(la.svdvals(numpy.diag([1e150, 0, -1e-150])), [1e150, 1e-150, 0], rtol=1e-15)
+
+
 def test_nearly_dependent_columns_keep_their_singular_value():
     rng = numpy.random.default_rng(0)
     a = 1 + 1e-12 * rng.standard_normal((20_000, 2))
@@ -220,11 +260,14 @@ DIGEST = """
 import hashlib, numpy
 from arrax import np
 la, digest = np.linalg, hashlib.sha256()
-for shape in [(300, 300), (3, 140, 140), (500, 4, 4)]:
+for shape in [(420, 420), (3, 140, 140), (500, 4, 4)]:
     a = np.array(numpy.random.default_rng(0).standard_normal(shape))
     square = a @ a.swapaxes(-1, -2)
     for x in [la.inv(a), la.cholesky(square), *la.qr(a), *la.svd(a), *la.eigh(square)]:
         digest.update(x.asnumpy().tobytes())
+tall = np.array(numpy.random.default_rng(0).standard_normal((4000, 130)))
+for x in [*la.svd(tall, False), la.svdvals(tall), la.lstsq(tall, tall[:, 0] + 1)[0], tall.T @ tall]:
+    digest.update(x.asnumpy().tobytes())
 print(digest.hexdigest())
 """
 

@@ -105,6 +105,7 @@ impl Stack<'_> {
                 Linalg::Cholesky => solver.cholesky(a, output(0).write()),
                 Linalg::Qr => solver.qr(a, output(0).write(), has_more.then(|| output(1).write())),
                 Linalg::Reflectors => solver.reflectors(a, output(0).write(), output(1).write()),
+                Linalg::Shorten => solver.shorten(a, input(1).read(), output(0).write()),
                 Linalg::Svd => {
                     let vectors = has_more.then(|| [output(1).write(), output(2).write()]);
                     solver.svd(a, output(0).write(), vectors)

@@ -1,6 +1,9 @@
 //! Working memory, copies, and the sharing of blocks of columns among threads.
 
-use std::sync::{Mutex, OnceLock};
+use std::{
+    array::from_fn,
+    sync::{Mutex, OnceLock},
+};
 
 use faer::{
     Accum, MatMut, MatRef, Par,
@@ -39,6 +42,20 @@ impl<T: Field> Buffer<T> {
     pub fn copy_of(&mut self, a: MatRef<'_, T>, threads: Threads) -> Result<MatMut<'_, T>> {
         let mut matrix = self.matrix(a.nrows(), a.ncols())?;
         copy(matrix.as_mut(), a, threads);
+        Ok(matrix)
+    }
+
+    /// A copy of two matrices, side by side.
+    pub fn copy_of_both(
+        &mut self,
+        a: MatRef<'_, T>,
+        b: MatRef<'_, T>,
+        threads: Threads,
+    ) -> Result<MatMut<'_, T>> {
+        let mut matrix = self.matrix(a.nrows(), a.ncols() + b.ncols())?;
+        let (left, right) = matrix.as_mut().split_at_col_mut(a.ncols());
+        copy(left, a, threads);
+        copy(right, b, threads);
         Ok(matrix)
     }
 }
@@ -105,6 +122,20 @@ pub(crate) fn try_for_shares<T: Field>(
     failure.into_inner().map_or(Ok(()), Err)
 }
 
+/// Runs a task that can fail on each item.
+pub(crate) fn try_for_each<I: ExactSizeIterator + Send>(
+    items: I,
+    threads: Threads,
+    task: impl Fn(I::Item) -> Result + Sync,
+) -> Result {
+    let (count, queue, failure) = (items.len(), Mutex::new(items), OnceLock::new());
+    threads(count, &|_| {
+        let item = queue.lock().ok().and_then(|mut items| items.next());
+        _ = item.map_or(Ok(()), &task).map_err(|why| failure.set(why));
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
 /// The width, up to `most`, that cuts `columns` into an even number of like blocks. Less than
 /// half of `most` is not worth cutting.
 pub(crate) fn even_width(columns: usize, most: usize) -> usize {
@@ -127,28 +158,48 @@ pub(crate) fn copy<T: Field>(mut to: MatMut<'_, T>, from: MatRef<'_, T>, threads
 }
 
 fn copy_in_tiles<T: Field>(to: MatMut<'_, T>, from: MatRef<'_, T>, threads: Threads) {
-    /// The rows whose cache lines are kept while the columns of a transposed source go by.
-    const TILE: usize = 128;
-    let (to, from) = match to.row_stride().unsigned_abs() > to.col_stride().unsigned_abs() {
+    /// The rows of a transposed source that are read side by side, for a cache line of a column.
+    const BAND: usize = 8;
+    let (to, from) = match is_row_major(to.as_ref()) {
         true => (to.transpose_mut(), from.transpose()),
         false => (to, from),
     };
-    let rows = from.nrows();
-    let width = SHARED_COPY.div_ceil(rows).next_multiple_of(32);
+    let transposes = to.row_stride() == 1 && from.row_stride() != 1 && from.col_stride() == 1;
+    let banded = if transposes { from.nrows() - from.nrows() % BAND } else { 0 };
+    let width = SHARED_COPY.div_ceil(from.nrows()).next_multiple_of(32);
     for_columns(to, width, threads, &|first, mut to| {
-        for top in (0..rows).step_by(TILE) {
-            let (height, width) = (TILE.min(rows - top), to.ncols());
-            let tile = from.submatrix(top, first, height, width);
-            to.as_mut().subrows_mut(top, height).copy_from(tile);
+        let from = from.subcols(first, to.ncols());
+        for top in (0..banded).step_by(BAND) {
+            let rows: [_; BAND] = from_fn(|row| column(from.transpose(), top + row));
+            for j in 0..from.ncols() {
+                let line = &mut column_mut(to.as_mut(), j)[top..top + BAND];
+                line.iter_mut().zip(rows).for_each(|(to, row)| *to = row[j]);
+            }
         }
+        to.get_mut(banded.., ..).copy_from(from.get(banded.., ..));
     });
+}
+
+fn is_row_major<T>(a: MatRef<'_, T>) -> bool {
+    a.row_stride().unsigned_abs() > a.col_stride().unsigned_abs()
+}
+
+/// Whether a matrix from a [`Buffer`] is the identity.
+pub(crate) fn is_identity<T: Field>(a: MatRef<'_, T>) -> bool {
+    let is_unit = |j: usize| {
+        let (column, zero) = (column(a, j), T::default());
+        column[j] == T::real(1.0) && column.iter().filter(|&&x| x != zero).count() == 1
+    };
+    a.nrows() == a.ncols() && (0..a.ncols()).all(is_unit)
 }
 
 /// Zeroes what lies above the diagonal.
 pub(crate) fn keep_lower<T: Field>(mut a: MatMut<'_, T>) {
-    for j in 1..a.ncols() {
-        let above = j.min(a.nrows());
-        a.as_mut().col_mut(j).subrows_mut(0, above).fill(T::default());
+    let (rows, columns) = a.shape();
+    if is_row_major(a.as_ref()) {
+        (0..rows.min(columns)).for_each(|i| a.as_mut().get_mut(i, i + 1..).fill(T::default()));
+    } else {
+        (1..columns).for_each(|j| a.as_mut().get_mut(..j.min(rows), j).fill(T::default()));
     }
 }
 
@@ -164,8 +215,8 @@ pub(crate) fn multiply<T: Field>(
 /// `out -= left · right`.
 pub(crate) fn subtract_product<T: Field>(
     out: MatMut<'_, T>,
-    left: MatRef<'_, T>,
-    right: MatRef<'_, impl Conjugate<Canonical = T>>,
+    left: MatRef<'_, impl Conjugate<Canonical = T>>,
+    right: MatRef<'_, T>,
 ) {
     matmul(out, Accum::Add, left, right, T::real(-1.0), Par::Seq);
 }

@@ -11,7 +11,10 @@ use faer::{
 
 use crate::{
     Failure, Result, Threads,
-    blocks::{column_mut, even_width, for_columns, stack, subtract_multiple, subtract_product},
+    blocks::{
+        Buffer, column_mut, copy, even_width, for_columns, stack, subtract_multiple,
+        subtract_product,
+    },
     field::Field,
 };
 
@@ -20,9 +23,59 @@ const BLOCK: usize = 128;
 /// Up to this order plain loops are faster.
 const TINY: usize = 12;
 
-/// Replaces the lower triangle of a Hermitian matrix by its factor, and spoils the rest.
-pub(crate) fn factor<T: Field>(a: MatMut<'_, T>, threads: Threads) -> Result {
-    if a.nrows() <= TINY { factor_by_loops(a) } else { factor_by_blocks(a, threads) }
+/// Fills the lower triangle of `l` with the factor of the Hermitian matrix with the lower triangle
+/// of `a`, and spoils the rest.
+pub(crate) fn factor<T: Field>(
+    a: MatRef<'_, T>,
+    mut l: MatMut<'_, T>,
+    buffer: &mut Buffer<T>,
+    threads: Threads,
+) -> Result {
+    if a.nrows() <= BLOCK {
+        return factor_block(buffer.copy_of(a, threads)?, l, 0, threads);
+    }
+    // A result has dense rows, so working in it spares two transposing copies.
+    copy(l.as_mut(), a, threads);
+    for start in (0..a.nrows()).step_by(BLOCK) {
+        let rest = l.as_mut().get_mut(start.., start..);
+        let width = BLOCK.min(rest.nrows());
+        let (mut corner, _, mut panel, trailing) = rest.split_at_mut(width, width);
+        factor_block(buffer.copy_of(corner.as_ref(), threads)?, corner.as_mut(), start, threads)?;
+        let rows = even_width(panel.nrows(), BLOCK);
+        for_columns(panel.as_mut().transpose_mut(), rows, threads, &|_, rows| {
+            solve_lower_triangular_in_place(corner.as_ref().conjugate(), rows, Par::Seq);
+        });
+        let (panel, by_columns) = (panel.as_ref(), buffer.copy_of(panel.as_ref(), threads)?);
+        for_columns(trailing.transpose_mut(), BLOCK / 2, threads, &|first, rows| {
+            let end = first + rows.ncols();
+            let (above, level) = (by_columns.as_ref().get(..end, ..), panel.get(first..end, ..));
+            subtract_product(rows.get_mut(..end, ..), above.conjugate(), level.transpose());
+        });
+    }
+    Ok(())
+}
+
+/// Factors a working copy of the block at `start` on the diagonal into `l`.
+fn factor_block<T: Field>(
+    mut block: MatMut<'_, T>,
+    l: MatMut<'_, T>,
+    start: usize,
+    threads: Threads,
+) -> Result {
+    let order = block.nrows();
+    let outcome = if order <= TINY {
+        factor_by_loops(block.as_mut())
+    } else {
+        let mut memory =
+            stack(cholesky_in_place_scratch::<T>(order, Par::Seq, Default::default()))?;
+        let stack = MemStack::new(&mut memory);
+        cholesky_in_place(block.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+            .map(drop)
+            .map_err(|LltError::NonPositivePivot { index }| index)
+    };
+    outcome.map_err(|index| Failure::NotPositiveDefinite(start + index + 1))?;
+    copy(l, block.as_ref(), threads);
+    Ok(())
 }
 
 pub(crate) fn solve_lower<T: Field>(lower: MatRef<'_, T>, x: MatMut<'_, T>, threads: Threads) {
@@ -30,13 +83,14 @@ pub(crate) fn solve_lower<T: Field>(lower: MatRef<'_, T>, x: MatMut<'_, T>, thre
     for_columns(x, width, threads, &|_, x| solve_lower_triangular_in_place(lower, x, Par::Seq));
 }
 
-fn factor_by_loops<T: Field>(mut a: MatMut<'_, T>) -> Result {
+/// Fails with the index of a pivot that is not positive.
+fn factor_by_loops<T: Field>(mut a: MatMut<'_, T>) -> std::result::Result<(), usize> {
     for k in 0..a.nrows() {
         let (left, mut right) = a.as_mut().split_at_col_mut(k + 1);
         let (above, below) = column_mut(left, k).split_at_mut(k + 1);
         let square = above[k].re();
         if square <= 0.0 || square.is_nan() {
-            return Err(Failure::NotPositiveDefinite(k + 1));
+            return Err(k);
         }
         let root = square.sqrt();
         above[k] = T::real(root);
@@ -45,30 +99,6 @@ fn factor_by_loops<T: Field>(mut a: MatMut<'_, T>) -> Result {
             let rest = &mut column_mut(right.as_mut(), j)[k + 1 + j..];
             subtract_multiple(rest, below[j].conj(), &below[j..]);
         }
-    }
-    Ok(())
-}
-
-fn factor_by_blocks<T: Field>(mut a: MatMut<'_, T>, threads: Threads) -> Result {
-    let mut memory = stack(cholesky_in_place_scratch::<T>(BLOCK, Par::Seq, Default::default()))?;
-    for start in (0..a.nrows()).step_by(BLOCK) {
-        let rest = a.as_mut().get_mut(start.., start..);
-        let width = BLOCK.min(rest.nrows());
-        let (mut corner, _, mut panel, trailing) = rest.split_at_mut(width, width);
-        let stack = MemStack::new(&mut memory);
-        cholesky_in_place(corner.as_mut(), Default::default(), Par::Seq, stack, Default::default())
-            .map_err(|LltError::NonPositivePivot { index }| {
-                Failure::NotPositiveDefinite(start + index + 1)
-            })?;
-        let (corner, rows) = (corner.as_ref(), even_width(panel.nrows(), 2 * BLOCK));
-        for_columns(panel.as_mut().transpose_mut(), rows, threads, &|_, rows| {
-            solve_lower_triangular_in_place(corner.conjugate(), rows, Par::Seq);
-        });
-        let panel = panel.as_ref();
-        for_columns(trailing, BLOCK / 2, threads, &|first, block| {
-            let level = panel.subrows(first, block.ncols());
-            subtract_product(block.get_mut(first.., ..), panel.get(first.., ..), level.adjoint());
-        });
     }
     Ok(())
 }

@@ -5,13 +5,11 @@
 //! diagonal matrix with a change of rank one, whose values are the roots of a [`Secular`] equation.
 //! Values come out in no particular order.
 
-use std::sync::Mutex;
-
 use faer::{MatMut, MatRef};
 
 use crate::{
     Result, Threads,
-    blocks::{Buffer, column, column_mut, filled, multiply, try_for_shares},
+    blocks::{Buffer, column, column_mut, filled, multiply, try_for_each, try_for_shares},
     secular::Secular,
 };
 
@@ -100,16 +98,10 @@ fn both<H: Send>(
     threads: Threads,
     solve: impl Fn(H) -> Result + Sync,
 ) -> Result {
-    if !SHARED_HALVES.contains(&order) {
-        return halves.into_iter().try_for_each(solve);
+    match SHARED_HALVES.contains(&order) {
+        true => try_for_each(halves.into_iter(), threads, solve),
+        false => halves.into_iter().try_for_each(solve),
     }
-    let slots = halves.map(|half| Mutex::new((Some(half), Ok(()))));
-    threads(2, &|index| {
-        if let Ok(mut slot) = slots[index].lock() {
-            slot.1 = slot.0.take().map_or(Ok(()), &solve);
-        }
-    });
-    slots.into_iter().filter_map(|slot| slot.into_inner().ok()).try_for_each(|slot| slot.1)
 }
 
 /// The size to measure a problem by, which is never zero.

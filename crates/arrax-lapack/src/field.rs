@@ -5,12 +5,18 @@ use std::ops::{AddAssign, Div, Mul, MulAssign, SubAssign};
 use faer::{MatMut, traits::ComplexField};
 use num_complex::{Complex64, ComplexFloat};
 
-use crate::{Failure, Result, blocks::column_mut, eig::Eigen};
+use crate::{
+    Failure, Result,
+    blocks::column_mut,
+    eig::Eigen,
+    vectors::{Vectors, widened},
+};
 
 pub(crate) trait Field:
     ComplexField<Real = f64>
     + ComplexFloat<Real = f64>
     + Eigen
+    + Vectors
     + Default
     + From<f64>
     + Mul<f64, Output = Self>
@@ -28,6 +34,7 @@ pub(crate) trait Field:
     }
 
     /// The magnitude of the larger part, or NaN if either is.
+    #[inline(always)]
     fn size(self) -> f64 {
         let (re, im) = (self.re().abs(), self.im().abs());
         if re > im || re.is_nan() { re } else { im }
@@ -39,6 +46,7 @@ impl Field for f64 {
         self / divisor
     }
 
+    #[inline(always)]
     fn size(self) -> f64 {
         self.abs()
     }
@@ -65,9 +73,15 @@ pub(crate) fn power_of_two(exponent: i32) -> f64 {
 /// that undoes it. A matrix that is not finite is left as it is.
 pub(crate) fn normalize<T: Field>(mut a: MatMut<'_, T>) -> Result<f64> {
     // The bits of magnitudes are ordered as their values are, with NaN last.
-    let columns = 0..a.ncols();
-    let largest = |j| column_mut(a.as_mut(), j).iter().map(|x| x.size().to_bits()).max();
-    let largest = f64::from_bits(columns.filter_map(largest).max().unwrap_or(0));
+    let mut largest = 0;
+    for j in 0..a.ncols() {
+        let column = column_mut(a.as_mut(), j);
+        largest = widened(
+            #[inline(always)]
+            || column.iter().fold(largest, |most, x| most.max(x.size().to_bits().cast_signed())),
+        );
+    }
+    let largest = f64::from_bits(largest.cast_unsigned());
     if !largest.is_finite() {
         return Err(Failure::NotFinite);
     }

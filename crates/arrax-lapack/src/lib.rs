@@ -6,21 +6,26 @@
 
 #![forbid(unsafe_code)]
 
+mod bisection;
 mod blocks;
 mod cholesky;
+mod condense;
 mod divide;
 mod eig;
 mod field;
 mod lu;
 mod ql;
 mod qr;
+mod reflections;
 mod secular;
 mod spectral;
+mod tiny;
+mod vectors;
 
 pub use faer::{MatMut, MatRef};
 use num_complex::Complex64;
 
-use self::{field::Field, lu::Elimination};
+use self::{field::Field, lu::Elimination, tiny::Tiny};
 
 /// Calls a task once for each index below a count, on any threads, and waits for them all.
 pub type Threads = fn(usize, &(dyn Fn(usize) + Sync));
@@ -67,7 +72,11 @@ pub trait Solver<T> {
     /// `a = q r` with a real diagonal in `r`. `q` has as many columns as `r` has rows.
     fn qr(&mut self, a: MatRef<'_, T>, r: MatMut<'_, T>, q: Option<MatMut<'_, T>>) -> Result;
 
-    /// The same factorisation as LAPACK's `geqrf` stores it.
+    /// `[r | qᴴ b]`, where `a = q r` is tall and has columns, and `r` is square. It has the
+    /// singular values and the solutions in least squares of `[a | b]`.
+    fn shorten(&mut self, a: MatRef<'_, T>, b: MatRef<'_, T>, short: MatMut<'_, T>) -> Result;
+
+    /// The factors of [`Self::qr`], as LAPACK's `geqrf` stores them.
     fn reflectors(&mut self, a: MatRef<'_, T>, packed: MatMut<'_, T>, tau: MatMut<'_, T>)
     -> Result;
 
@@ -121,18 +130,29 @@ impl<T: Field> Workspace<T> {
     }
 
     fn determinant(&mut self, a: MatRef<'_, T>) -> Result<lu::Determinant<T>> {
-        let work = self.buffer.copy_of(a, self.threads)?;
-        Ok(Elimination::of(work, self.threads).determinant())
+        Ok(match a.nrows() {
+            2 => Tiny::<T, 2>::of(a).determinant(),
+            3 => Tiny::<T, 3>::of(a).determinant(),
+            4 => Tiny::<T, 4>::of(a).determinant(),
+            _ => Elimination::of(self.buffer.copy_of(a, self.threads)?, self.threads).determinant(),
+        })
     }
 }
 
 impl<T: Field> Solver<T> for Workspace<T> {
     fn solve(&mut self, a: MatRef<'_, T>, b: MatRef<'_, T>, x: MatMut<'_, T>) -> Result {
-        let mut work = self.buffer.matrix(a.nrows(), a.ncols() + b.ncols())?;
-        let (left, right) = work.as_mut().split_at_col_mut(a.ncols());
-        blocks::copy(left, a, self.threads);
-        blocks::copy(right, b, self.threads);
-        blocks::copy(x, Elimination::of(work, self.threads).solution()?, self.threads);
+        let work = match a.nrows() {
+            2 => return Tiny::<T, 2>::of(a).solve(b, x),
+            3 => return Tiny::<T, 3>::of(a).solve(b, x),
+            4 => return Tiny::<T, 4>::of(a).solve(b, x),
+            _ => self.buffer.copy_of_both(a, b, self.threads)?,
+        };
+        let sides = work.as_ref().get(.., a.ncols()..);
+        let solution = match a.nrows() > lu::PANEL && blocks::is_identity(sides) {
+            true => Elimination::inverse(work, self.threads)?,
+            false => Elimination::of(work, self.threads).solution()?,
+        };
+        blocks::copy(x, solution.as_ref(), self.threads);
         Ok(())
     }
 
@@ -151,17 +171,19 @@ impl<T: Field> Solver<T> for Workspace<T> {
         Ok(self.determinant(a)?.sign_and_log())
     }
 
-    fn cholesky(&mut self, a: MatRef<'_, T>, l: MatMut<'_, T>) -> Result {
-        let mut work = self.buffer.copy_of(a, self.threads)?;
-        if let Err(failure) = cholesky::factor(work.as_mut(), self.threads) {
+    fn cholesky(&mut self, a: MatRef<'_, T>, mut l: MatMut<'_, T>) -> Result {
+        if let Err(failure) = cholesky::factor(a, l.as_mut(), &mut self.buffer, self.threads) {
             if (0..a.ncols()).all(|j| a.get(j.., j).is_all_finite()) {
                 return Err(failure);
             }
-            work.fill(T::real(f64::NAN));
+            l.fill(T::real(f64::NAN));
         }
-        blocks::keep_lower(work.as_mut());
-        blocks::copy(l, work.as_ref(), self.threads);
+        blocks::keep_lower(l);
         Ok(())
+    }
+
+    fn shorten(&mut self, a: MatRef<'_, T>, b: MatRef<'_, T>, short: MatMut<'_, T>) -> Result {
+        qr::shorten(self.buffer.copy_of_both(a, b, self.threads)?, short, self.threads)
     }
 
     fn qr(&mut self, a: MatRef<'_, T>, r: MatMut<'_, T>, q: Option<MatMut<'_, T>>) -> Result {

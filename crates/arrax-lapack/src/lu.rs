@@ -10,17 +10,19 @@ use faer::{
     linalg::triangular_solve::{
         solve_unit_lower_triangular_in_place, solve_upper_triangular_in_place,
     },
-    prelude::IntoConst,
 };
 
 use crate::{
     Failure, Result, Threads,
-    blocks::{column, column_mut, even_width, for_columns, subtract_multiple, subtract_product},
+    blocks::{
+        column, column_mut, even_width, filled, for_columns, subtract_multiple, subtract_product,
+    },
     field::{Field, exponent, power_of_two},
+    vectors::widened,
 };
 
 /// The columns that are factored before the rest of the matrix hears of them.
-const PANEL: usize = 64;
+pub(crate) const PANEL: usize = 64;
 /// Up to this many columns are factored by plain loops.
 const LEAF: usize = 8;
 /// Up to this many unknowns are found by plain loops.
@@ -44,12 +46,25 @@ impl<'a, T: Field> Elimination<'a, T> {
                 eliminate_by_loops(system.as_mut(), pivots);
                 count_swaps(pivots)
             }
-            _ => eliminate_by_panels(system.as_mut(), threads),
+            _ => eliminate_by_panels(system.as_mut(), None, threads),
         };
         Self { system, swaps, threads }
     }
 
-    pub fn solution(self) -> Result<MatRef<'a, T>> {
+    /// Solves `[a | 1]`. Were the columns of the identity in the order of the pivots, each would
+    /// stay as it is until its own panel. So they are taken in that order, and then put back.
+    pub fn inverse(mut system: MatMut<'a, T>, threads: Threads) -> Result<MatMut<'a, T>> {
+        let mut pivots = filled(system.nrows(), 0)?;
+        let swaps = eliminate_by_panels(system.as_mut(), Some(&mut pivots), threads);
+        let mut x = Self { system, swaps, threads }.solution()?;
+        for (j, &pivot) in pivots.iter().enumerate().rev().filter(|&(j, &pivot)| j != pivot) {
+            let (left, right) = x.as_mut().split_at_col_mut(pivot);
+            column_mut(left, j).swap_with_slice(column_mut(right, 0));
+        }
+        Ok(x)
+    }
+
+    pub fn solution(self) -> Result<MatMut<'a, T>> {
         let n = self.system.nrows();
         let (upper, mut x) = self.system.split_at_col_mut(n);
         let upper = upper.as_ref();
@@ -61,7 +76,7 @@ impl<'a, T: Field> Elimination<'a, T> {
             for_columns(x.as_mut(), width, self.threads, &|_, x| {
                 solve_upper_triangular_in_place(upper, x, Par::Seq);
             });
-            return Ok(x.into_const());
+            return Ok(x);
         }
         for i in (0..n).rev() {
             let coefficients = column(upper, i);
@@ -71,7 +86,7 @@ impl<'a, T: Field> Elimination<'a, T> {
                 subtract_multiple(above, rest[0], coefficients);
             }
         }
-        Ok(x.into_const())
+        Ok(x)
     }
 
     /// A vector that a nearly singular matrix, scaled to 1, takes nearly to zero.
@@ -91,18 +106,7 @@ impl<'a, T: Field> Elimination<'a, T> {
     }
 
     pub fn determinant(&self) -> Determinant<T> {
-        let mut fraction = T::real(if self.swaps.is_multiple_of(2) { 1.0 } else { -1.0 });
-        let mut total = 0;
-        let mut split = |x: T| {
-            let exponent = exponent(x.size());
-            total += i64::from(exponent);
-            x * power_of_two(-exponent)
-        };
-        for i in 0..self.system.nrows() {
-            let pivot = split(self.system[(i, i)]);
-            fraction = split(fraction * pivot);
-        }
-        Determinant { fraction, exponent: total }
+        Determinant::of((0..self.system.nrows()).map(|i| self.system[(i, i)]), self.swaps)
     }
 }
 
@@ -113,6 +117,23 @@ pub(crate) struct Determinant<T> {
 }
 
 impl<T: Field> Determinant<T> {
+    /// From the diagonal that elimination leaves, after some swaps of rows.
+    #[inline(always)]
+    pub fn of(pivots: impl Iterator<Item = T>, swaps: usize) -> Self {
+        let mut fraction = T::real(if swaps.is_multiple_of(2) { 1.0 } else { -1.0 });
+        let mut total = 0;
+        let mut split = |x: T| {
+            let exponent = exponent(x.size());
+            total += i64::from(exponent);
+            x * power_of_two(-exponent)
+        };
+        for pivot in pivots {
+            let pivot = split(pivot);
+            fraction = split(fraction * pivot);
+        }
+        Self { fraction, exponent: total }
+    }
+
     pub fn value(&self) -> T {
         if self.fraction == T::default() {
             return T::default();
@@ -143,7 +164,14 @@ fn count_swaps(pivots: &[usize]) -> usize {
 
 /// Returns the number of swaps. The task that updates the next panel also factors it, while the
 /// other threads update the rest.
-fn eliminate_by_panels<T: Field>(mut rest: MatMut<'_, T>, threads: Threads) -> usize {
+///
+/// For an [inverse](Elimination::inverse) all the pivots are noted.
+fn eliminate_by_panels<T: Field>(
+    mut rest: MatMut<'_, T>,
+    mut for_inverse: Option<&mut [usize]>,
+    threads: Threads,
+) -> usize {
+    let order = rest.nrows();
     let factored = |block: MatMut<'_, T>| {
         let (mut pivots, width): (Pivots, _) = ([0; PANEL], PANEL.min(block.nrows()));
         factor_panel(block.subcols_mut(0, width), &mut pivots[..width]);
@@ -154,7 +182,17 @@ fn eliminate_by_panels<T: Field>(mut rest: MatMut<'_, T>, threads: Threads) -> u
         let width = PANEL.min(rest.nrows());
         let (panel, mut right) = rest.split_at_col_mut(width);
         let (panel, next) = (panel.as_ref(), Mutex::new(pivots));
-        for_columns(right.as_mut(), PANEL, threads, &|first, mut block| {
+        let mut live = right.as_mut();
+        if let Some(noted) = &mut for_inverse {
+            let done = order - live.nrows();
+            live = live.subcols_mut(0, order);
+            // The columns that join now are unit vectors once the swaps have been made.
+            for (row, &pivot) in pivots[..width].iter().enumerate().rev() {
+                noted[done + row] = done + pivot;
+                swap_rows(live.as_mut().get_mut(row.., order - width..), &[pivot - row]);
+            }
+        }
+        for_columns(live, PANEL, threads, &|first, mut block| {
             update(panel, &pivots[..width], block.as_mut());
             if first == 0
                 && block.nrows() > width
@@ -173,7 +211,10 @@ fn eliminate_by_panels<T: Field>(mut rest: MatMut<'_, T>, threads: Threads) -> u
 /// Factors a tall block by halves, which leaves nearly all the work to matrix products.
 fn factor_panel<T: Field>(panel: MatMut<'_, T>, pivots: &mut [usize]) {
     if pivots.len() <= LEAF {
-        return eliminate_by_loops(panel, pivots);
+        return widened(
+            #[inline(always)]
+            || eliminate_by_loops(panel, pivots),
+        );
     }
     let half = (pivots.len() / 2).next_multiple_of(LEAF);
     let (mut left, mut right) = panel.split_at_col_mut(half);
@@ -204,6 +245,7 @@ fn swap_rows<T>(mut block: MatMut<'_, T>, pivots: &[usize]) {
 
 /// Eliminates below the first `pivots.len()` elements of the diagonal. A column of zeros is
 /// passed over, and leaves its zero there.
+#[inline(always)]
 fn eliminate_by_loops<T: Field>(mut block: MatMut<'_, T>, pivots: &mut [usize]) {
     for (k, pivot_row) in pivots.iter_mut().enumerate() {
         let best = position_of_largest(&column(block.as_ref(), k)[k..]);
@@ -226,7 +268,7 @@ fn eliminate_by_loops<T: Field>(mut block: MatMut<'_, T>, pivots: &mut [usize]) 
 }
 
 #[inline(always)]
-fn position_of_largest<T: Field>(column: &[T]) -> usize {
+pub(crate) fn position_of_largest<T: Field>(column: &[T]) -> usize {
     // The bits of magnitudes are ordered as their values are. A NaN wins, and so spreads.
     let (mut best, mut largest) = (0, 0);
     for (i, x) in column.iter().enumerate() {

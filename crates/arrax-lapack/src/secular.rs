@@ -8,6 +8,7 @@ use faer::{MatMut, MatRef};
 use crate::{
     Threads,
     blocks::{column, column_mut, for_columns},
+    vectors::widened,
 };
 
 /// Rational steps take about four, and halving the bracket alone would end within this many.
@@ -27,7 +28,10 @@ impl Secular<'_> {
         for_columns(table, 32, threads, &|first, mut block| {
             for j in 0..block.ncols() {
                 let (distances, value) = column_mut(block.as_mut(), j).split_at_mut(self.len());
-                value[0] = self.root(first + j, distances);
+                value[0] = widened(
+                    #[inline(always)]
+                    || self.root(first + j, distances),
+                );
             }
         });
     }
@@ -40,7 +44,10 @@ impl Secular<'_> {
             self.write_poles_from(j, gaps);
             gaps[j] = 1.0;
             let ratios = column(table, j).iter().zip(&*gaps).map(|(distance, gap)| distance / gap);
-            exact.iter_mut().zip(ratios).for_each(|(product, ratio)| *product *= ratio);
+            widened(
+                #[inline(always)]
+                || exact.iter_mut().zip(ratios).for_each(|(product, ratio)| *product *= ratio),
+            );
         }
         exact.iter_mut().zip(self.weights).for_each(|(x, &z)| *x = x.abs().sqrt().copysign(z));
     }
@@ -50,6 +57,7 @@ impl Secular<'_> {
     }
 
     /// The poles, measured from one of them.
+    #[inline(always)]
     fn write_poles_from(&self, origin: usize, poles: &mut [f64]) {
         let (origin, pairs) = (self.values[origin], poles.iter_mut().zip(self.values));
         match self.squared {
@@ -59,6 +67,7 @@ impl Secular<'_> {
     }
 
     /// The value of the root after pole `j`. Its distances from the poles go to `poles`.
+    #[inline(always)]
     fn root(&self, j: usize, poles: &mut [f64]) -> f64 {
         let (mut origin, is_last) = (j, j + 1 == self.len());
         self.write_poles_from(origin, poles);
@@ -106,6 +115,7 @@ impl Secular<'_> {
 }
 
 /// `Σ z² / (p - x)` and its derivative.
+#[inline(always)]
 fn sum_and_slope(poles: &[f64], weights: &[f64], x: f64) -> (f64, f64) {
     // Sums of their own let the lanes of a vector work side by side.
     const LANES: usize = 4;

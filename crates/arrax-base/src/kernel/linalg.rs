@@ -20,6 +20,9 @@ pub enum Linalg {
     Qr,
     /// Gives `[packed, tau]`, which hold the same factors as LAPACK's `geqrf` stores them.
     Reflectors,
+    /// Reads `[a, b]`, where `a = q r` is tall and has columns, and gives the one matrix
+    /// `[r | qᴴ b]`, with `r` square. Its singular values and least squares are those of `a` and `b`.
+    Shorten,
     /// Gives `[s, (u, vh)]`, with `s` real and falling. The shapes say if the vectors are full.
     /// A NaN is an error, and an infinity makes the matrix's results NaN.
     Svd,

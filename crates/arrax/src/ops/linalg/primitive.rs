@@ -80,6 +80,7 @@ impl Primitive for Routine {
                 ensure!(rows == n, Value, "a {square} matrix cannot have {sides} right-hand sides");
                 return Ok(smallvec![meta(&[n, columns], dtype)?]);
             }
+            Linalg::Shorten => unreachable!("it has no rules, and is launched directly"),
             Linalg::Det => return Ok(smallvec![meta(&[], dtype)?]),
             Linalg::Slogdet => return Ok(smallvec![meta(&[], dtype)?, meta(&[], real)?]),
             Linalg::Cholesky => return Ok(smallvec![meta(&[n, n], dtype)?]),

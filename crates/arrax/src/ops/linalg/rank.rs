@@ -1,6 +1,9 @@
 //! What depends on which singular values count as zero.
 
-use arrax_base::Tuple;
+use arrax_base::{
+    Tuple,
+    kernel::{Kernel, Linalg},
+};
 
 use super::{
     decompose::{Svd, singular_values},
@@ -12,7 +15,9 @@ use super::{
     solve,
 };
 use crate::{
-    Array, DType, Operand, Result, dispatch, ensure, greater, matmul, op,
+    Array, DType, Operand, Result,
+    array::Meta,
+    dispatch, ensure, greater, matmul, op,
     ops::elementwise::map,
     table::{FromValue, IntoValue, Value},
     vecdot_with,
@@ -142,8 +147,10 @@ pub fn lstsq(
         Some(_) => f64::EPSILON / 2.0,
     };
     let (a, b) = (precision.widen(a)?, precision.widen(b)?);
-    let inverse = Truncated::new(&a, cutoff.into(), false)?;
-    let (mut x, mut s) = (matmul(&inverse.scaled_v, &matmul(&inverse.uh, &b)?)?, inverse.s.clone());
+    let (short_a, short_b) = shortened(&a, &b)?;
+    let inverse = Truncated::new(&short_a, cutoff.into(), false)?;
+    let (mut x, mut s) =
+        (matmul(&inverse.scaled_v, &matmul(&inverse.uh, &short_b)?)?, inverse.s.clone());
     if let Some(change) = inverse.variation(&a)? {
         x = (x + matmul(&change, &b)?)?;
         s = (s + variation_of(&singular_values(&a, false)?)?)?;
@@ -158,6 +165,19 @@ pub fn lstsq(
         crate::zeros_with(0, DType::Float64).device(a.device()).run()?
     };
     Ok((precision.round(&x)?, precision.round(&residuals)?, rank, precision.round(&s)?))
+}
+
+/// A square problem with the solutions of a tall one, which spares finding long singular vectors.
+fn shortened(a: &Array, b: &Array) -> Result<(Array, Array)> {
+    let (m, n) = extents(a)?;
+    if n == 0 || 2 * m <= 3 * n || dispatch::is_transformed(&[a, b]) {
+        return Ok((a.clone(), b.clone()));
+    }
+    let sides = if b.ndim() == 1 { as_column(b) } else { b.clone() };
+    let both = Meta::new(&[n, n + sides.shape()[1]], a.dtype(), a.device())?;
+    let both = dispatch::compute(Kernel::Linalg(Linalg::Shorten), &[a, &sides], both)?;
+    let short_b = if b.ndim() == 1 { both.select(1, n) } else { both.narrow(1, n, b.shape()[1]) };
+    Ok((both.narrow(1, 0, n), short_b))
 }
 
 /// A tolerance for each matrix, ready to meet its singular values.
