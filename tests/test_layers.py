@@ -52,6 +52,65 @@ def test_attention_in_many_blocks(queries, keys):
     agree(blocked, value_and_gradients(written_attention, inputs))
 
 
+def by_composition(function, *arrays):
+    """Forward mode has to follow each step, so it passes over the kernel for a whole layer."""
+    arrays = tuple(map(np.array, arrays))
+    return arrax.jvp(function, arrays, arrays)[0]
+
+
+def agrees_with_its_composition(function, *arrays):
+    want = by_composition(function, *[x.astype("float64") for x in arrays]).asnumpy()
+    dtype = arrays[0].dtype
+    for run in (function, arrax.jit(function)):
+        check(run(*map(np.array, arrays)), want, dtype, atol=200 * numpy.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize(("queries", "keys"), [(4, 1), (33, 97), (130, 70), (65, 600)])
+def test_the_kernel_for_attention(queries, keys, causal, dtype):
+    *streams, bias = normal(
+        (2, 19, queries), (keys, 19), (2, keys, 7), (queries, keys), dtype=dtype
+    )
+    hides_early_keys = np.arange(keys) > 0.8 * keys
+    for mask in (None, np.array(bias), np.array(bias > 0.5), hides_early_keys):
+
+        def attend(query, key, value, mask=mask):
+            return npx.attention(query.mT, key, value[:, ::-1], mask=mask, causal=causal)
+
+        agrees_with_its_composition(attend, *streams)
+
+
+@pytest.mark.parametrize("bad", [numpy.nan, numpy.inf])
+def test_a_score_that_is_not_finite_spoils_its_query_alone(bad):
+    x, bias = normal((120, 8), (120, 120))
+    bias[5, 3] = bias[70, 110] = bad
+    spoiled = np.isnan(npx.attention(x, x, x, mask=bias))
+    check(spoiled, numpy.isin(numpy.indices(x.shape)[0], [5, 70]), "bool")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("batch", "units"), [(1, 3), (5, 37), (29, 100)])
+@pytest.mark.parametrize(
+    ("mode", "gates"), {"lstm": 4, "gru": 3, "rnn_tanh": 1, "rnn_relu": 1}.items()
+)
+def test_the_kernel_for_recurrence(mode, gates, batch, units, dtype):
+    count, state = 2 * gates * units * (9 + units + 2), (2, batch, units)
+    x, parameters, *states = normal((4, batch, 9), count, *[state] * (1 + gates // 4), dtype=dtype)
+    agrees_with_its_composition(
+        lambda *xs: npx.rnn(*xs, mode=mode, bidirectional=True), x, parameters / 10, *states
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_kernel_for_standardizing(dtype):
+    x, gain, bias, along = normal((3, 6, 1067), 6, 6, 1067, dtype=dtype)
+    agrees_with_its_composition(npx.layer_norm, x, along, along)
+    agrees_with_its_composition(npx.layer_norm, x)
+    agrees_with_its_composition(npx.instance_norm, x, gain, bias)
+    agrees_with_its_composition(lambda *xs: npx.group_norm(*xs, num_groups=2), x, gain[:2], bias)
+
+
 def test_a_query_that_sees_no_key_gets_zeros_and_no_gradient():
     mask = np.array([[True, False], [False, False]])
     found = value_and_gradients(lambda *xs: npx.attention(*xs, mask=mask), normal(*[(2, 3)] * 3))
@@ -82,8 +141,9 @@ def test_large_normalisations():
 
 
 def test_normalisation_does_not_cancel_far_from_zero():
-    x = np.array([10000.0, 10001, 10002], "float32")
-    check(npx.layer_norm(x, eps=0), [-(1.5**0.5), 0, 1.5**0.5], "float32", atol=1e-6)
+    for repeats in (1, 5000):
+        x = np.array([10000.0, 10001, 10002] * repeats, "float32")
+        check(npx.layer_norm(x, eps=0), [-(1.5**0.5), 0, 1.5**0.5] * repeats, "float32", atol=1e-6)
 
 
 def test_batch_norm_follows_the_mode_under_jit():

@@ -9,6 +9,7 @@ mod fourier;
 mod image;
 mod index;
 mod isa;
+mod layers;
 mod linalg;
 mod loops;
 mod map;
@@ -82,6 +83,8 @@ pub unsafe fn run(
         Kernel::Convolution(spec) => unsafe { image::convolution::run(spec, inputs, &outputs[0]) },
         // SAFETY: the contract is the same.
         Kernel::Pooling(spec) => unsafe { image::pooling::run(spec, inputs, &outputs[0]) },
+        // SAFETY: the contract is the same.
+        Kernel::Layer(layer) => unsafe { layers::run(layer, inputs, outputs) },
         // SAFETY: the contract is the same.
         Kernel::Detection(step) => unsafe { image::detection::run(step, inputs, &outputs[0]) },
 

@@ -8,6 +8,7 @@
 mod detection;
 mod expr;
 mod function;
+mod layer;
 mod linalg;
 mod pipeline;
 mod random;
@@ -20,6 +21,7 @@ mod window;
 pub use detection::Detection;
 pub use expr::{Expr, Node, NodeId, Op};
 pub use function::{Binary, Unary};
+pub use layer::{Layer, Recurrence};
 pub use linalg::Linalg;
 pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
@@ -96,6 +98,8 @@ pub enum Kernel<'a> {
     Convolution(Convolution),
     /// Combines the elements in each window of some images, or finds a gradient of that.
     Pooling(Pooling),
+    /// Runs a whole layer of a network.
+    Layer(Layer),
     /// A search or a greedy choice among regions of images.
     Detection(Detection),
     /// Resizes images of `uint8`, `float32` or `float64`, which have at least one row and one

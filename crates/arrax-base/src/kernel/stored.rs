@@ -72,6 +72,7 @@ impl From<Kernel<'_>> for StoredKernel {
             Kernel::Correlate { lead } => Kernel::Correlate { lead },
             Kernel::Convolution(convolution) => Kernel::Convolution(convolution),
             Kernel::Pooling(pooling) => Kernel::Pooling(pooling),
+            Kernel::Layer(layer) => Kernel::Layer(layer),
             Kernel::Detection(step) => Kernel::Detection(step),
             Kernel::Random(distribution, draw) => Kernel::Random(distribution, draw),
             Kernel::Resample(how) => Kernel::Resample(how),

@@ -65,6 +65,13 @@ pub(super) fn size_of_block(block: &Block) -> [usize; 4] {
     from_fn(|axis| block[axis].len())
 }
 
+/// Where each row of a block starts, in a volume with these strides.
+pub(super) fn rows_of(size: [usize; 4], strides: [usize; 5]) -> impl Iterator<Item = usize> {
+    let [image, _, depth, row, _] = strides;
+    let planes = (0..size[0]).flat_map(move |i| (0..size[1]).map(move |d| i * image + d * depth));
+    planes.flat_map(move |plane| (0..size[2]).map(move |r| plane + r * row))
+}
+
 /// The size that cuts `len` into the fewest parts of at most `limit`, as evenly as multiples of
 /// `unit` can.
 pub(super) fn even_part(len: usize, limit: usize, unit: usize) -> usize {

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::volume::Volume;
 use crate::{
-    driver::{self, Pitch, Tile},
     isa::vectorized,
     matmul::{Format, Matrix, load, store},
     memory::{CACHE_LINE, prefetch},
@@ -236,19 +235,13 @@ impl Stack {
             column_step,
         };
         for plane in (0..planes.len).map(|index| start.along(planes, index)) {
+            let source = matrix(plane.from, rows.from, columns.from);
+            let target = matrix(plane.to, rows.to, columns.to);
             // SAFETY: the caller vouches for the planes.
             unsafe {
                 match convert {
-                    Some(convert) => convert(
-                        matrix(plane.from, rows.from, columns.from),
-                        matrix(plane.to, rows.to, columns.to),
-                    ),
-                    None => driver::copy(
-                        to.size(),
-                        Pitch { row: rows.from, col: columns.from }.at(plane.from),
-                        Pitch { row: rows.to, col: columns.to }.at(plane.to),
-                        Tile { rows: rows.len, cols: columns.len },
-                    ),
+                    Some(convert) => convert(source, target),
+                    None => target.copy_from(&source, to.size()),
                 }
             }
         }

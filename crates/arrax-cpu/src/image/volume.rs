@@ -7,6 +7,7 @@ use arrax_base::{DType, Result};
 use super::block::Block;
 use crate::{
     Operand,
+    matmul::Matrix,
     memory::{CACHE_LINE, Scratch},
 };
 
@@ -80,6 +81,41 @@ impl Volume {
             .iter()
             .zip(block)
             .fold(self, |part, (&axis, range)| part.narrow(axis, range.clone()))
+    }
+
+    /// The `index`th position in space alone, in row-major order.
+    pub fn tap(self, index: usize) -> Self {
+        let [.., rows, columns] = self.shape;
+        let at = [index / columns / rows, index / columns % rows, index % columns];
+        (0..3).fold(self, |all, axis| all.stepped(2 + axis, at[axis], 1, 1))
+    }
+
+    /// With the `axes`, the fastest last, as the last of them, if their steps allow.
+    pub fn merged(mut self, axes: &[usize]) -> Option<Self> {
+        let (&last, slower) = axes.split_last()?;
+        for &axis in slower.iter().rev() {
+            if self.shape[last] == 1 {
+                self.steps[last] = self.steps[axis];
+            } else if self.shape[axis] > 1
+                && self.steps[axis] != self.steps[last] * self.shape[last] as isize
+            {
+                return None;
+            }
+            self.shape[last] *= std::mem::replace(&mut self.shape[axis], 1);
+        }
+        Some(self)
+    }
+
+    /// A row for each channel and a column for each place, if the steps allow.
+    pub fn as_matrix(self) -> Option<Matrix> {
+        let Self { start, shape, steps, .. } = self.merged(&BLOCK_AXES)?;
+        Some(Matrix {
+            start,
+            rows: shape[1],
+            columns: shape[4],
+            row_step: steps[1],
+            column_step: steps[4],
+        })
     }
 
     /// With the first two axes exchanged.

@@ -10,7 +10,7 @@ use super::{
     matrix::{Matrix, Product},
     number::Number,
     pack::{self, Panels},
-    tile,
+    rows, tile,
 };
 use crate::{
     isa::Isa,
@@ -31,8 +31,14 @@ pub(super) trait Engine: Sync {
     /// See [`tile::multiply`].
     unsafe fn tiles(&self, left: &Matrix, right: &tile::Right, out: &Matrix, accumulate: bool);
 
+    /// See [`rows::multiply`].
+    unsafe fn rows(&self, product: &Product, accumulate: bool);
+
     /// See [`dot::multiply`].
     unsafe fn dots(&self, product: &Product, accumulate: bool);
+
+    /// See [`dot::multiply_complex`].
+    unsafe fn complex_dots(&self, product: &Product, accumulate: bool);
 
     /// Adds `terms` to `sums`, both with dense rows.
     unsafe fn add(&self, sums: &Matrix, terms: &Matrix);
@@ -180,9 +186,19 @@ impl<V: Vectors> Engine for V {
         unsafe { tile::multiply(*self, left, right, out, accumulate) }
     }
 
+    unsafe fn rows(&self, product: &Product, accumulate: bool) {
+        // SAFETY: the caller vouches for the memory.
+        unsafe { rows::multiply(*self, product, accumulate) }
+    }
+
     unsafe fn dots(&self, product: &Product, accumulate: bool) {
         // SAFETY: the caller vouches for the memory.
         unsafe { dot::multiply(*self, product, accumulate) }
+    }
+
+    unsafe fn complex_dots(&self, product: &Product, accumulate: bool) {
+        // SAFETY: the caller vouches for the memory.
+        unsafe { dot::multiply_complex(*self, product, accumulate) }
     }
 
     unsafe fn add(&self, sums: &Matrix, terms: &Matrix) {

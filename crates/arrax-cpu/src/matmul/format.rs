@@ -1,6 +1,6 @@
 //! How the elements of each dtype become the numbers that an engine multiplies, and back.
 
-use std::{convert::identity, ops::Neg, slice};
+use std::{ops::Neg, slice};
 
 use arrax_base::{DType, bf16, f16};
 use half::slice::HalfFloatSliceExt;
@@ -86,7 +86,11 @@ impl Format {
     }
 
     const fn real<Bits: Copy>(lane: Lane) -> Self {
-        let copy: Convert = each!(identity::<Bits>);
+        let copy: Convert = |from, to| {
+            let (from, to) = along_memory(from, to);
+            // SAFETY: whoever calls a `Convert` vouches for the matrices.
+            unsafe { to.copy_from(&from, size_of::<Bits>()) }
+        };
         Self { lane, narrow: false, load: copy, store: copy, rotate: None }
     }
 

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use crate::Operand;
+use crate::{
+    Operand,
+    driver::{self, Pitch, Tile},
+};
 
 /// Describes memory and owns none. Steps are in bytes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Matrix {
     pub start: *mut u8,
     pub rows: usize,
@@ -20,7 +23,7 @@ unsafe impl Sync for Matrix {}
 impl Matrix {
     /// The last two axes of an operand, with the others at index 0.
     #[inline]
-    fn first_of(operand: &Operand<'_>) -> Self {
+    pub fn first_of(operand: &Operand<'_>) -> Self {
         let (&[.., rows, columns], &[.., row_stride, column_stride]) =
             (operand.layout.shape(), operand.layout.strides())
         else {
@@ -33,6 +36,31 @@ impl Matrix {
             columns,
             row_step: row_stride.wrapping_mul(size),
             column_step: column_stride.wrapping_mul(size),
+        }
+    }
+
+    /// The same, for the `index`th place of a `stack` that the other axes broadcast to.
+    pub fn nth_of(operand: &Operand<'_>, stack: &[usize], mut index: usize) -> Self {
+        let (first, mut offset) = (Self::first_of(operand), 0);
+        for (axis, extent) in stack.iter().enumerate().rev() {
+            offset +=
+                (index % extent) as isize * operand.layout.broadcast_stride(stack.len() + 2, axis);
+            index /= extent;
+        }
+        Self { start: first.start.wrapping_offset(offset * operand.dtype.size() as isize), ..first }
+    }
+
+    /// Copies elements of `size` bytes from a matrix of the same shape.
+    ///
+    /// # Safety
+    ///
+    /// The two must be apart, `from` readable and `self` writable.
+    pub unsafe fn copy_from(&self, from: &Self, size: usize) {
+        let plane = |of: &Self| Pitch { row: of.row_step, col: of.column_step }.at(of.start);
+        let tile = Tile { rows: self.rows, cols: self.columns };
+        if tile.len() > 0 {
+            // SAFETY: the contract is the same.
+            unsafe { driver::copy(size, plane(from), plane(self), tile) }
         }
     }
 
@@ -151,7 +179,7 @@ impl Product {
 
 /// Cuts `0..len` into ranges of `size`, the last perhaps shorter.
 #[inline(always)]
-pub(super) fn blocks(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn blocks(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let block = start..len.min(start + size);

@@ -3,7 +3,7 @@
 //! [`small`] computes products of a few terms in plain loops. For the rest, a [`plan`] picks a
 //! method and the block sizes, [`blocked`] deals out tasks, and a [`worker`] walks the blocks of
 //! each. None of them knows an element type: a [`mod@format`] converts each dtype to one of four,
-//! and an [`engine`] holds the SIMD loops for those.
+//! and an [`engine`] holds the SIMD loops for those. Other kernels reach its tiles by a [`Tiler`].
 
 mod batch;
 mod blocked;
@@ -14,10 +14,13 @@ mod matrix;
 mod number;
 mod pack;
 mod plan;
+mod rows;
 mod small;
+mod symmetric;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod tiler;
 mod worker;
 
 use arrax_base::Result;
@@ -26,7 +29,9 @@ use self::{batch::Batch, matrix::Product};
 pub(crate) use self::{
     engine::{load, store},
     format::Format,
-    matrix::Matrix,
+    matrix::{Matrix, blocks},
+    pack::Panels,
+    tiler::Tiler,
 };
 use crate::{Operand, pool};
 
@@ -49,6 +54,17 @@ pub(crate) unsafe fn run(left: &Operand<'_>, right: &Operand<'_>, out: &Operand<
             return Ok(());
         }
         let format = Format::of(out.dtype);
-        blocked::multiply(batch, format, &*engine::current(format.lane), pool::thread_count())
+        let engine = engine::current(format.lane);
+        if batch.len() == 1 && dot::needs_no_plan(&batch.first, format, engine.lanes()) {
+            engine.dots(&batch.first, false);
+            return Ok(());
+        }
+        let multiply = |batch| blocked::multiply(batch, format, &*engine, pool::thread_count());
+        if symmetric::suits(&batch.first) && batch.len() == 1 {
+            return symmetric::multiply(batch.first, out.dtype.size(), &|part| {
+                multiply(Batch::single(part))
+            });
+        }
+        multiply(batch)
     }
 }

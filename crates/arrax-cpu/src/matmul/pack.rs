@@ -9,7 +9,7 @@ use super::{
 
 /// A matrix cut into panels, each as wide as a register tile and dense along its rows.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Panels {
+pub(crate) struct Panels {
     pub start: *mut u8,
     /// The bytes from one row of a panel to the next.
     pub row_step: isize,
@@ -17,12 +17,24 @@ pub(super) struct Panels {
     pub panel_step: isize,
 }
 
+// SAFETY: panels only describe memory. Every access through them is unsafe by itself.
+unsafe impl Sync for Panels {}
+
 impl Panels {
     /// A matrix with dense rows, whose panels lie side by side.
     #[inline]
     pub fn side_by_side(matrix: &Matrix, panel_width: usize) -> Self {
         let panel_step = matrix.column_step.wrapping_mul(panel_width as isize);
         Self { start: matrix.start, row_step: matrix.row_step, panel_step }
+    }
+
+    /// The panels from one on.
+    #[inline]
+    pub fn skip(self, panels: usize) -> Self {
+        Self {
+            start: self.start.wrapping_offset(self.panel_step.wrapping_mul(panels as isize)),
+            ..self
+        }
     }
 
     /// The address of a row's `vector`th vector.

@@ -10,7 +10,7 @@ use super::{
     engine::Engine,
     format::Format,
     matrix::{Matrix, Product, share},
-    tile,
+    rows, tile,
 };
 
 /// Rows are cut at multiples of this, so that no cut changes the tile that a row is in.
@@ -50,6 +50,8 @@ const SLICE_CYCLES: f32 = 3e4;
 pub(super) enum Method {
     /// Register tiles, on a packed right side or on one that is read where it lies.
     Tiles { pack_right: bool },
+    /// For one or two rows, on a right side that is read where it lies.
+    Rows,
     /// For a complex product of very few rows: each row is two real ones, and the right side is
     /// read where it lies.
     Parts,
@@ -117,6 +119,8 @@ impl Plan {
         } else {
             let wide = engine.lanes() * format.lane.size() >= 64;
             let bytes = if wide { WIDE_RIGHT_BYTES } else { RIGHT_BYTES };
+            // A left side that is transposed again for each stripe costs more than a further cache.
+            let bytes = if left.is_column_major() { 2 * bytes } else { bytes };
             // However shallow the block, a row of the output has to stay in the cache too.
             let columns = (bytes / (block_depth * parts)).min(RESIDENT_BYTES / 2) / size;
             (panel_width, columns.next_multiple_of(panel_width))
@@ -200,7 +204,11 @@ fn tiling(product: &Product, format: &Format) -> (Method, usize) {
         false => format.parts() > 1 || right.has_dense_rows(size),
     };
     let by_parts = format.parts() > 1 && out.rows <= 4 && right.has_dense_rows(size);
-    let unpacked = if by_parts { Method::Parts } else { Method::Tiles { pack_right: false } };
+    let unpacked = match out.rows {
+        _ if by_parts => Method::Parts,
+        ..=rows::HEIGHT => Method::Rows,
+        _ => Method::Tiles { pack_right: false },
+    };
     let few_rows = if right.columns <= 64 { 2 * FEW_ROWS } else { FEW_ROWS };
     if dense_once_loaded && bytes(right, size) <= RESIDENT_BYTES {
         (unpacked, full_depth)

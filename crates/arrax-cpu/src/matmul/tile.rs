@@ -3,13 +3,13 @@
 //! Elements of the left side are broadcast one by one, so it may have any steps. A strip of it
 //! stays in the first-level cache while the panels of the right side stream past.
 
-use std::{array::from_fn, hint::black_box};
+use std::{array::from_fn, hint::black_box, iter, ops::Range};
 
 use fearless_simd::{Simd, SimdBase};
 
 use super::{
     engine::{Vectors, prefetch, store},
-    matrix::{Matrix, blocks},
+    matrix::Matrix,
     number::Number,
     pack::Panels,
 };
@@ -64,7 +64,7 @@ pub(super) unsafe fn multiply<V: Vectors>(
     } else {
         loops::<V, 1>()
     };
-    for rows in blocks(out.rows, HEIGHT) {
+    for rows in strips(out.rows) {
         let (left, out) = (left.rows(rows.clone()), out.rows(rows));
         // SAFETY: each strip is a part of the caller's product, and goes to the loop of its shape.
         unsafe {
@@ -82,6 +82,19 @@ pub(super) unsafe fn multiply<V: Vectors>(
             }
         }
     }
+}
+
+/// Cuts rows into strips. The last two are of like height, as a low one has too few sums to keep
+/// busy. The height has no bearing on the order of any sum.
+#[inline(always)]
+fn strips(rows: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    iter::from_fn(move || {
+        let rest = rows - start;
+        let height = if rest >= 2 * HEIGHT { HEIGHT } else { rest >> usize::from(rest > HEIGHT) };
+        start += height;
+        (height > 0).then(|| start - height..start)
+    })
 }
 
 /// The loop for each height of tile.
@@ -109,19 +122,23 @@ unsafe fn strip<V: Vectors, const H: usize, const W: usize>(vectors: V, strip: &
             let (mut panel, mut tile) =
                 (right.start.cast::<V::Lane>(), out.start.cast::<V::Lane>());
             let mut columns = out.columns;
-            let mut ahead = left.row_step.wrapping_mul(H as isize);
+            let (next, mut fetched) = (left.row_step.wrapping_mul(H as isize), 0);
             loop {
                 // A deep tile has the time to fetch its output, and a piece of the next strip.
-                if left.columns >= 128 {
+                if left.columns >= 32 {
                     for row in 0..H {
                         let to = tile.byte_offset(row as isize * out.row_step);
                         prefetch(to, W * V::LANES);
-                        prefetch(
-                            rows[row].wrapping_byte_offset(ahead),
-                            PIECE / size_of::<V::Lane>(),
-                        );
+                        // A row that is not aligned reaches into one more cache line.
+                        prefetch(to.wrapping_add(W * V::LANES - 1), 1);
                     }
-                    ahead = ahead.wrapping_add(PIECE as isize);
+                    if fetched < left.columns {
+                        let count = PIECE / size_of::<V::Lane>();
+                        for row in rows {
+                            prefetch(row.wrapping_byte_offset(next).wrapping_add(fetched), count);
+                        }
+                        fetched += count;
+                    }
                 }
                 let sums = sum_tile::<V, H, W>(vectors, &rows, &left, panel, right.row_step);
 

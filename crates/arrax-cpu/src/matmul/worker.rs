@@ -139,6 +139,19 @@ impl<'a> Worker<'a> {
                     let right = self.panels(self.load_right(product.right), pack_right);
                     bands.for_each(|(left, out)| engine.tiles(&left, &right, &out, accumulate));
                 }
+                Method::Rows => {
+                    let right = self.load_right(product.right);
+                    for (left, out) in bands {
+                        self.by_rows(&Product { left, right, out }, accumulate);
+                    }
+                }
+                Method::Dots if self.job.format.parts() > 1 => {
+                    let columns = self.with_rows_of_parts(product.right.transposed(), self.right);
+                    for (left, out) in bands {
+                        let right = columns.transposed();
+                        engine.complex_dots(&Product { left, right, out }, accumulate);
+                    }
+                }
                 Method::Dots => {
                     let columns = self.load_right(product.right).transposed();
                     let right = self.with_dense_rows(columns, self.right).transposed();
@@ -151,6 +164,22 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Computes a product of lanes with one or two rows, and dense rows on the right.
+    unsafe fn by_rows(&self, product: &Product, accumulate: bool) {
+        let (engine, columns) = (self.job.engine, product.out.columns);
+        let whole = columns & !(engine.lanes() - 1);
+        let Product { left, right, out } = product.columns(whole..columns);
+        // SAFETY: the two calls share out the columns, and the first gets whole vectors.
+        unsafe {
+            if whole > 0 {
+                engine.rows(&product.columns(0..whole), accumulate);
+            }
+            if whole < columns {
+                engine.tiles(&left, &self.panels(right, false), &out, accumulate);
+            }
+        }
+    }
+
     /// Computes each complex row `(x + iy) · right` as `x · right + i (y · right)`.
     unsafe fn block_by_parts(&self, product: &Product, accumulate: bool) {
         let job @ Job { format, engine, .. } = self.job;
@@ -159,11 +188,11 @@ impl<'a> Worker<'a> {
         let [by_real, by_imaginary, rotated] = [0, 1, 2].map(|line| lines.rows(line..line + 1));
         // SAFETY: the right side has dense rows, so its buffer, of 8 rows or more, is free.
         unsafe {
-            let right = self.panels(job.as_lanes(product.right), false);
+            let (right, both) = (job.as_lanes(product.right), job.as_lanes(lines.rows(0..2)));
             for row in 0..product.out.rows {
                 let Product { left, out, .. } = product.rows(row..row + 1);
                 let parts = Matrix { rows: 2, row_step: format.lane.size() as isize, ..left };
-                engine.tiles(&parts, &right, &job.as_lanes(lines.rows(0..2)), false);
+                self.by_rows(&Product { left: parts, right, out: both }, false);
                 rotate(by_imaginary, if accumulate { rotated } else { out });
                 if accumulate {
                     engine.add(&job.as_lanes(by_real), &job.as_lanes(rotated));
@@ -181,19 +210,24 @@ impl<'a> Worker<'a> {
             if format.has_rows_of_lanes(&block) {
                 return self.job.as_lanes(block);
             } else if format.parts() > 1 {
-                let copy = Matrix::dense(
-                    self.left.loaded,
-                    block.rows,
-                    block.columns,
-                    format.loaded_size(),
-                );
-                (format.load)(block, copy);
-                return self.job.as_lanes(copy);
+                return self.with_rows_of_parts(block, self.left);
             } else if format.narrow {
                 block = self.widen(block, self.left);
             }
             if plan.pack_left { self.with_dense_rows(block, self.left) } else { block }
         }
+    }
+
+    /// A complex block as dense rows of lanes, which is a copy if its own rows are not dense.
+    unsafe fn with_rows_of_parts(&self, block: Matrix, buffers: Buffers) -> Matrix {
+        let format = self.job.format;
+        if format.has_rows_of_lanes(&block) {
+            return self.job.as_lanes(block);
+        }
+        let copy = Matrix::dense(buffers.loaded, block.rows, block.columns, format.loaded_size());
+        // SAFETY: the buffer has room for a block.
+        unsafe { (format.load)(block, copy) };
+        self.job.as_lanes(copy)
     }
 
     /// A block of the right side as lanes.
@@ -264,8 +298,7 @@ impl<'a> Worker<'a> {
         unsafe {
             if pack {
                 engine.pack(&block, packed);
-                let start = packed.start.add(edge * size * block.rows);
-                return tile::Right { whole: packed, edge: Panels { start, ..packed } };
+                return tile::Right { whole: packed, edge: packed.skip(edge / width) };
             }
             let (whole, rest) =
                 (Panels::side_by_side(&block, width), block.columns(edge..block.columns));

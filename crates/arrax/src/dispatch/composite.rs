@@ -10,7 +10,7 @@ use crate::{
 /// A composition that a recording sees as one step, and so keeps none of its intermediate values.
 ///
 /// Only the first derivative in reverse mode is stated. All others go through the composition, so
-/// it needs no kernel of its own on any device.
+/// a device needs no kernel for it, though [`Self::compute`] may use one where it is not followed.
 pub(crate) trait Composite: Clone + Send + Sync + 'static {
     /// The first of the outputs that [`Self::gradients`] reads.
     const FIRST_SAVED: usize;

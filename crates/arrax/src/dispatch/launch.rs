@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use arrax_base::kernel::{Expr, Kernel};
+use arrax_base::kernel::{Expr, Kernel, Layer};
 use arrax_cpu::Operand;
 use smallvec::SmallVec;
 
@@ -211,7 +211,9 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
         Kernel::Correlate { .. } => outputs[0].size().saturating_mul(inputs[1].size() / 16),
         Kernel::Convolution(_) => outputs[0].size().saturating_mul(inputs[1].size() / 16),
         Kernel::Linalg(_) => inputs[0].size().saturating_mul(16),
-        Kernel::Pipeline(_) => LARGE_WORK,
+        Kernel::Pipeline(_) | Kernel::Layer(Layer::Attention { .. } | Layer::Recurrence(_)) => {
+            LARGE_WORK
+        }
         Kernel::Matmul => {
             outputs[0].size().saturating_mul(inputs[0].shape()[inputs[0].ndim() - 1] / 16)
         }

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use arrax_base::{
     Tuple,
-    kernel::{Call, Expr, Home, Kernel, Op, Place, Reduction, Stage, StoredKernel},
+    kernel::{Call, Expr, Home, Kernel, Layer, Op, Place, Reduction, Stage, StoredKernel},
 };
 
 use super::{
@@ -128,6 +128,9 @@ pub(crate) fn kernel_name(kernel: Kernel<'_>) -> &'static str {
         Kernel::Sort(_) => "sort",
         Kernel::Partition { .. } => "partition",
         Kernel::SearchSorted { .. } => "searchsorted",
+        Kernel::Layer(Layer::Attention { .. }) => "attention",
+        Kernel::Layer(Layer::Recurrence(_)) => "recurrence",
+        Kernel::Layer(Layer::Standardize { .. }) => "standardize",
     }
 }
 

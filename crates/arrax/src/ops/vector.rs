@@ -59,7 +59,7 @@ pub fn vecdot(
         Tuple(x2.shape())
     );
     let sums = match a.ndim().max(b.ndim()) - 1 {
-        0 if !a.dtype().is_complex() => matmul(&a, &b)?,
+        0 => matmul(&a.conjugated()?, &b)?,
         last => sum_of_products(&a, &b, [last][..].into(), true)?,
     };
     deliver(if keepdims { crate::expand_dims(&sums, axis)? } else { sums }, out)

@@ -13,9 +13,9 @@ use super::{
     problem::{Piece, Problem},
 };
 use crate::image::{
-    block::{Blocks, even_part, parts, size_of_block},
+    block::{Blocks, even_part, parts, rows_of, size_of_block},
     in_runs, runs_for, threads_for,
-    volume::{Buffer, channels_last, row_major, skewed},
+    volume::{Buffer, Volume, channels_last, row_major, skewed},
 };
 
 /// The terms that a tile sums at once, whose vectors fit the first-level cache.
@@ -27,8 +27,11 @@ const ROWS: usize = 128;
 /// The bytes of the patches and the sums of a block, which fit the second-level cache.
 const BLOCK_BYTES: usize = 320 << 10;
 
-/// The most places in a block, over all its groups, so that a thin one stays in the first level.
+/// The most places in a block, so that a thin one stays in the first level.
 const PLACES: usize = 2048;
+
+/// The most places over all the groups of a piece.
+const GROUP_PLACES: usize = 2 * PLACES;
 
 /// The groups that are copied together where they are neighbours in memory.
 const INTERLEAVED_GROUPS: usize = 16;
@@ -55,7 +58,7 @@ impl Planes {
             let room = BLOCK_BYTES / dtype.size() / (channels * unfolding.sources() + rows);
             let places = (room / least_groups).clamp(4 * lanes, PLACES);
             let blocks = Blocks::new(problem.responses.extents(), places);
-            let groups = room.min(PLACES) / blocks.positions();
+            let groups = room.min(GROUP_PLACES) / blocks.positions();
             let groups = even_part(most_groups, groups.max(least_groups), 1);
             let products =
                 vectors(&unfolding, blocks.size, lanes) * (problem.taps() * rows.max(2)) as f64;
@@ -176,17 +179,28 @@ unsafe fn respond(
     let sums = Buffer::new(size.groups * size.rows * strides[1], dtype)?;
     // Long filters are often a power of two apart, so their pieces are brought together.
     let filters = Buffer::new(size.rows * skewed(depth * taps, dtype), dtype)?;
-    let mut covered: Option<([usize; 4], Columns)> = None;
+    let mut covered: Option<([usize; 4], Columns, bool)> = None;
 
     let pieces = problem.count_of(size);
     for task in tasks {
         let (piece, block) = (problem.piece(size, task % pieces), planes.blocks.get(task / pieces));
         let extents = size_of_block(&block);
-        covered.take_if(|(known, _)| *known != extents);
-        let (_, columns) = covered.get_or_insert_with(|| {
+        let responses = piece.responses.block(&block);
+        covered.take_if(|(known, ..)| *known != extents);
+        let (_, columns, is_direct) = covered.get_or_insert_with(|| {
             let starts = cover(patches.rows(extents), extents[3], lanes);
-            (extents, Columns::new(starts.into_iter().map(|start| (start, start))))
+            // Vectors that overlap may be stored twice, but not added twice.
+            let is_thin =
+                size.rows <= HEIGHT && depth == problem.channels() && responses.dtype == dtype;
+            let slots = is_thin.then(|| slots_in(&responses, &patches, lanes)).flatten();
+            match slots.filter(|slots| 4 * slots.len() <= 5 * starts.len()) {
+                Some(slots) => (extents, Columns::new(slots), true),
+                None => {
+                    (extents, Columns::new(starts.into_iter().map(|start| (start, start))), false)
+                }
+            }
         });
+        let sums = if *is_direct { responses } else { sums.view(0, responses.shape, strides) };
         for channels in parts(piece.channels(), depth) {
             let end = (piece.groups - 1) * depth + channels.end;
             // SAFETY: the images are readable.
@@ -210,8 +224,8 @@ unsafe fn respond(
                     terms: patches.buffer.at(group * depth * patches.strides[1]),
                     offsets: if channels.len() == depth { &offsets } else { &last_offsets },
                     columns,
-                    sums: sums.at(first_row * strides[1]),
-                    sum_stride: strides[1],
+                    sums: sums.channels(first_row..first_row + piece.rows()).start,
+                    sum_stride: sums.steps[1] as usize / dtype.size(),
                     start: match channels.start {
                         0 => Start::Bias(piece.bias.wrapping_add(first_row * dtype.size())),
                         _ => Start::Sums,
@@ -222,9 +236,26 @@ unsafe fn respond(
                 unsafe { product.run() };
             }
         }
-        let responses = piece.responses.block(&block);
-        // SAFETY: the sums hold the block, which is this task's own.
-        unsafe { responses.copy_from(&sums.view(0, responses.shape, strides)) };
+        if !*is_direct {
+            // SAFETY: the sums hold the block, which is this task's own.
+            unsafe { responses.copy_from(&sums) };
+        }
     }
     Ok(())
+}
+
+/// Vectors that cover each row of a block of the responses and no more, if its rows are dense and
+/// long enough: where each reads the patches, and where it is stored.
+fn slots_in(responses: &Volume, patches: &Patches, lanes: usize) -> Option<Vec<(usize, usize)>> {
+    let (extents, size) = (responses.extents(), responses.dtype.size());
+    let last = extents[3].checked_sub(lanes)?;
+    let is_plain =
+        responses.steps[4] == size as isize && responses.steps.iter().all(|&step| step >= 0);
+    let rows = patches
+        .rows(extents)
+        .zip(rows_of(extents, responses.steps.map(|step| step as usize / size)));
+    let along = |(read, write): (usize, usize)| {
+        (0..extents[3]).step_by(lanes).map(move |at| (read + at.min(last), write + at.min(last)))
+    };
+    is_plain.then(|| rows.flat_map(along).collect())
 }

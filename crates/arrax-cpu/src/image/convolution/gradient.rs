@@ -8,7 +8,7 @@ use arrax_base::{DType, Result};
 use super::{
     direct::{self, Planes},
     loops::{self, Columns, Dots, HEIGHT, Product, Start},
-    patches::{Patches, SHARINGS, Unfolding, cover},
+    patches::{Patches, Unfolding, cover},
     problem::{Piece, Problem},
     winograd,
 };
@@ -118,11 +118,8 @@ unsafe fn by_tiles(problem: &Problem) -> Result<()> {
     let (dtype, lanes) = (problem.dtype(), loops::lanes(problem.dtype()));
     let (rows, channels) = (problem.rows(), problem.channels());
     let blocks = Blocks::new(problem.responses.extents(), DEPTH);
-    let unfoldings = SHARINGS.map(|shares| Unfolding::new(problem.walks, shares)).into_iter();
-    let unfolding =
-        unfoldings.min_by(|a, b| a.cycles(blocks.size).total_cmp(&b.cycles(blocks.size)));
-    let mut patches =
-        Patches::interleaved(unfolding.expect("there are choices"), blocks.size, channels, dtype)?;
+    let unfolding = Unfolding::cheapest(problem.walks, blocks.size);
+    let mut patches = Patches::interleaved(unfolding, blocks.size, channels, dtype)?;
 
     let taps = patches.taps();
     let mut in_order = taps.clone();
@@ -163,12 +160,9 @@ unsafe fn by_tiles(problem: &Problem) -> Result<()> {
             product.run();
         }
     }
-    let [.., down, across] = problem.filters.shape;
     for (index, tap) in taps.into_iter().enumerate() {
         let vector = starts.partition_point(|&start| start <= tap) - 1;
-        let at = [index / across / down, index / across % down, index % across];
-        let filters =
-            (0..3).fold(problem.filters, |all, axis| all.stepped(2 + axis, at[axis], 1, 1));
+        let filters = problem.filters.tap(index);
         let position = vector * lanes + tap - starts[vector];
         // SAFETY: the vectors that cover the channels of a tap are neighbours among the sums.
         unsafe { filters.copy_from(&sums.view(position, filters.shape, [sum_stride, 1, 0, 0, 0])) };

@@ -2,14 +2,16 @@
 //!
 //! The gradient of the images is a few forward convolutions, so there are two kinds of
 //! [`Problem`]. [`direct`] finds responses and [`gradient`] finds filters, both by running the
-//! register tiles of [`loops`] over [`patches`] of the images. For wide layers with filters of
-//! 3 by 3, [`winograd`] does either with a quarter of the products.
+//! register tiles of [`loops`] over [`patches`] of the images. The responses to many filters are
+//! [`unfolded`] into matrix products. For wide layers with filters of 3 by 3, [`winograd`] does
+//! either job with a quarter of the products.
 
 mod direct;
 mod gradient;
 mod loops;
 mod patches;
 mod problem;
+mod unfolded;
 mod winograd;
 
 use std::array::from_fn;
@@ -107,8 +109,13 @@ unsafe fn is_finite(values: &Operand<'_>) -> Result<bool> {
 /// Finds the responses of a valid problem, and says whether by Winograd's method.
 unsafe fn respond(problem: &Problem) -> Result<bool> {
     let is_shortcut = winograd::suits(problem);
+    let method = match is_shortcut {
+        true => winograd::respond,
+        false if unfolded::suits(problem) => unfolded::run,
+        false => direct::run,
+    };
     // SAFETY: the contract is the same.
-    unsafe { if is_shortcut { winograd::respond(problem) } else { direct::run(problem) } }?;
+    unsafe { method(problem) }?;
     Ok(is_shortcut)
 }
 

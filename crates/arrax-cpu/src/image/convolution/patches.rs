@@ -11,7 +11,7 @@ use arrax_base::{DType, Result};
 use super::problem::Walk;
 use crate::{
     image::{
-        block::Block,
+        block::{Block, rows_of},
         volume::{Buffer, Volume, skewed},
     },
     memory::CACHE_LINE,
@@ -40,6 +40,12 @@ impl Unfolding {
         let shifts = periods.map(|(_, shift)| shift);
         let halo = from_fn(|axis| (walks[axis].taps - 1) / sources[axis] * shifts[axis]);
         Self { walks, sources, shifts, halo }
+    }
+
+    /// The one that takes the least copying for blocks of this size.
+    pub fn cheapest(walks: [Walk; 3], size: [usize; 4]) -> Self {
+        let all = SHARINGS.map(|shares| Self::new(walks, shares)).into_iter();
+        all.min_by(|a, b| a.cycles(size).total_cmp(&b.cycles(size))).expect("there are choices")
     }
 
     /// The copies of each channel.
@@ -143,10 +149,7 @@ impl Patches {
 
     /// The position of the first place in each row of a block.
     pub fn rows(&self, size: [usize; 4]) -> impl Iterator<Item = usize> + use<> {
-        let [image, _, depth, row, _] = self.strides;
-        let planes =
-            (0..size[0]).flat_map(move |i| (0..size[1]).map(move |d| i * image + d * depth));
-        planes.flat_map(move |plane| (0..size[2]).map(move |r| plane + r * row))
+        rows_of(size, self.strides)
     }
 
     /// Copies what a block of places reads of `images`.

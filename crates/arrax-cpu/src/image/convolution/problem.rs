@@ -109,6 +109,27 @@ impl Problem {
         self.walks.iter().map(|walk| walk.taps).product()
     }
 
+    /// Whether the terms of each filter are one row-major run in the working dtype.
+    pub fn has_dense_filters(&self) -> bool {
+        self.filters.dtype == self.dtype() && self.filters.is_dense_from(1)
+    }
+
+    /// Whether each place reads its own position of the images, and no other.
+    pub fn is_pointwise(&self) -> bool {
+        let is_point = |walk: &Walk| (walk.taps, walk.stride, walk.origin) == (1, 1, 0);
+        self.walks.iter().all(is_point) && self.images.extents() == self.responses.extents()
+    }
+
+    /// A pointwise problem with one axis of space, if the steps allow, so that it cuts anywhere.
+    pub fn flattened(&self) -> Self {
+        match [self.images, self.responses].map(|volume| volume.merged(&[2, 3, 4])) {
+            [Some(images), Some(responses)] if self.is_pointwise() => {
+                Self { images, responses, ..*self }
+            }
+            _ => *self,
+        }
+    }
+
     /// The responses in each channel.
     pub fn places(&self) -> usize {
         self.responses.extents().iter().product()

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use arrax_base::{Kinds, Shape, Tuple, layout::broadcast_into};
+use arrax_base::{Kinds, Shape, Tuple, kernel::Layer, layout::broadcast_into};
 
+use super::whole;
 use crate::{
     Array, DType, Result,
     array::Meta,
@@ -18,6 +19,8 @@ const BLOCK_SCORES: usize = 1 << 18;
 const LEAST_QUERIES: usize = 96;
 /// A causal block scores keys up to its last query, so a taller one would waste more.
 const MOST_CAUSAL_QUERIES: usize = 144;
+/// The kernel has queries in the lanes of its vectors, so fewer are better off without it.
+const LEAST_LANES: usize = 4;
 
 /// `softmax(query @ key.T * scale + mask) @ value` over the last two axes; the others broadcast.
 ///
@@ -175,19 +178,29 @@ impl Attention {
     }
 }
 
-/// The layout of a new array with a row of `width` for each row of `model`.
-fn rows_like(model: &Array, width: usize) -> Result<Meta> {
-    let shape = [&model.shape()[..model.ndim() - 1], &[width]].concat();
-    Meta::new(&shape, model.dtype(), model.device())
-}
-
 impl Composite for Attention {
     const FIRST_SAVED: usize = 0;
 
     fn compute(&self, inputs: &[Array]) -> Result<Vec<Array>> {
         let (query, value) = (&inputs[0], &inputs[2]);
-        let result = Array::uninit(rows_like(query, value.shape()[value.ndim() - 1])?)?;
-        let norms = Array::uninit(rows_like(query, 1)?)?;
+        let rows = &query.shape()[..query.ndim() - 1];
+        let [wide, narrow] =
+            [value.shape()[value.ndim() - 1], 1].map(|width| [rows, &[width]].concat());
+        if whole::suits(inputs) && rows[rows.len() - 1] >= LEAST_LANES {
+            let mut inputs = inputs.to_vec();
+            if let [query, key, _, mask] = &mut inputs[..] {
+                let dtype = if mask.dtype().is_bool() { DType::Bool } else { query.dtype() };
+                *mask =
+                    mask.cast(dtype)?.expand(&[rows, &[key.shape()[key.ndim() - 2]]].concat())?;
+            }
+            return whole::run(
+                Layer::Attention { causal: self.causal },
+                &inputs,
+                &[&wide, &narrow],
+            );
+        }
+        let room = |shape| Array::uninit(Meta::new(shape, query.dtype(), query.device())?);
+        let (result, norms) = (room(&wide)?, room(&narrow)?);
         for block in self.blocks(query, &inputs[1]) {
             let scores = self.scores(&block, inputs)?;
             let peaks =

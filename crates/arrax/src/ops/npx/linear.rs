@@ -28,13 +28,9 @@ pub fn fully_connected(
         Tuple(inputs.shape()),
         outputs.unwrap_or(1)
     );
-    ensure!(
-        no_bias != Some(false) || bias.is_some(),
-        Value,
-        "`no_bias` is false, but there is no bias"
-    );
+    let bias = chosen_bias(bias, no_bias)?;
     let product = matmul(&inputs, &weight.t())?;
-    let Some(bias) = bias.filter(|_| no_bias != Some(true)) else { return Ok(product) };
+    let Some(bias) = bias else { return Ok(product) };
     ensure!(
         bias.shape() == &weight.shape()[..1],
         Value,
@@ -43,6 +39,16 @@ pub fn fully_connected(
         Tuple(weight.shape())
     );
     product + bias
+}
+
+/// The bias that a layer adds, given MXNet's `no_bias`.
+pub(super) fn chosen_bias(bias: Option<&Array>, no_bias: Option<bool>) -> Result<Option<&Array>> {
+    ensure!(
+        no_bias != Some(false) || bias.is_some(),
+        Value,
+        "`no_bias` is false, but there is no bias"
+    );
+    Ok(bias.filter(|_| no_bias != Some(true)))
 }
 
 /// The matrix product of each pair from two stacks, either of which may be transposed first.

@@ -18,6 +18,7 @@ mod special;
 mod spectral;
 mod standardize;
 mod topk;
+mod whole;
 
 pub use activation::*;
 pub use attention::*;

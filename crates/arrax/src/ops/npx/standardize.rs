@@ -1,10 +1,14 @@
 //! The step that the normalisation layers share.
 
+use std::ops::Range;
+
 use arrax_base::{
-    kernel::{Binary, Reduction},
+    Shape,
+    kernel::{Binary, Layer, Reduction},
     layout::AxisList,
 };
 
+use super::whole;
 use crate::{
     Array, DType, Result,
     dispatch::{Composite, Pulled},
@@ -14,6 +18,12 @@ use crate::{
         reduce::Over,
     },
 };
+
+/// The kernel takes one row at a time. Short rows are better taken together, and few long ones
+/// are better shared among threads.
+const SHORT_ROW: usize = 64;
+const LONG_ROW: usize = 1 << 16;
+const FEW_ROWS: usize = 8;
 
 /// Takes `[x, gain, bias]`, of one rank, to `(x - mean) / √(variance + eps) * gain + bias`, the mean
 /// and the variance. All but `x` and the first result are in the dtype that `x` is computed in.
@@ -49,6 +59,34 @@ impl Standardize {
         })
     }
 
+    /// The outputs by the CPU's kernel, if statistics are over dense rows that suit it.
+    fn by_rows(&self, inputs: &[Array]) -> Result<Option<Vec<Array>>> {
+        let (x, shape, first) = (&inputs[0], inputs[0].shape(), inputs[0].ndim() - self.axes.len());
+        let count = |axes: &[usize]| axes.iter().product::<usize>();
+        let (rows, len) = (count(&shape[..first]), count(&shape[first..]));
+        let is_dense = self.axes.iter().copied().eq(first..x.ndim()) && x.layout().is_contiguous();
+        let is_shaped = len >= SHORT_ROW && (len < LONG_ROW || rows >= FEW_ROWS);
+        if !(is_dense && is_shaped && x.dtype() == x.dtype().computed() && whole::suits(inputs)) {
+            return Ok(None);
+        }
+        let varies =
+            |axis: &usize| inputs[1..].iter().any(|parameter| parameter.shape()[*axis] > 1);
+        let start = (0..first).find(varies).unwrap_or(first);
+        let end = (first..x.ndim()).rfind(varies).map_or(first, |axis| axis + 1);
+        let spread = |range: Range<usize>| -> Shape {
+            (0..x.ndim()).map(|axis| if range.contains(&axis) { shape[axis] } else { 1 }).collect()
+        };
+        let table = |parameter: &Array| {
+            let dense = crate::ascontiguousarray(&parameter.expand(&spread(start..end))?, None)?;
+            dense.reshape([count(&shape[start..first]), count(&shape[first..end])])
+        };
+        let inputs = [x.reshape([rows, len])?, table(&inputs[1])?, table(&inputs[2])?];
+        let layer = Layer::Standardize { eps: self.eps };
+        let outputs = whole::run(layer, &inputs, &[&[rows, len], &[rows, 1], &[rows, 1]])?;
+        let shapes = [0..x.ndim(), 0..first, 0..first].map(spread);
+        outputs.iter().zip(shapes).map(|(output, shape)| output.reshape(shape).map(Some)).collect()
+    }
+
     /// Whether elements that share their statistics share this parameter too.
     fn is_shared(&self, parameter: &Array) -> bool {
         self.axes.iter().all(|&axis| parameter.shape()[axis] == 1)
@@ -70,6 +108,9 @@ impl Composite for Standardize {
     const FIRST_SAVED: usize = 1;
 
     fn compute(&self, inputs: &[Array]) -> Result<Vec<Array>> {
+        if let Some(outputs) = self.by_rows(inputs)? {
+            return Ok(outputs);
+        }
         let (inputs @ [x, ..], axes) = ([0, 1, 2].map(|at| &inputs[at]), &self.axes[..]);
         let dtype: DType = x.dtype().computed();
         fuse(&inputs, || {

@@ -12,7 +12,7 @@ use crate::{
     autodiff::{Batch, Pullback, Tangents},
     dispatch::{Outputs, Primitive},
     ensure, error, op,
-    ops::elementwise::Rule,
+    ops::{elementwise::Rule, npx::linear::chosen_bias},
     table::keywords,
 };
 
@@ -167,15 +167,6 @@ pub fn deconvolution(
         num_filter,
         extents.into_iter(),
     )
-}
-
-fn chosen_bias(bias: Option<&Array>, no_bias: Option<bool>) -> Result<Option<&Array>> {
-    ensure!(
-        no_bias != Some(false) || bias.is_some(),
-        Value,
-        "`no_bias` is false, but there is no bias"
-    );
-    Ok(bias.filter(|_| no_bias != Some(true)))
 }
 
 /// The arrays of a layer in one dtype, with channels as the second axis.

@@ -3,7 +3,7 @@
 //! Only the product with the state is made step by step. The inputs' share of the gates, and the
 //! gradients of the weights, are each one product over all steps.
 
-use arrax_base::kernel::Binary;
+use arrax_base::kernel::{Binary, Layer, Recurrence};
 
 use super::Cell;
 use crate::{
@@ -11,8 +11,14 @@ use crate::{
     array::Meta,
     dispatch::{Composite, Pulled},
     matmul,
-    ops::elementwise::{Term, map, map_into},
+    ops::{
+        elementwise::{Term, map, map_into},
+        npx::whole,
+    },
 };
+
+/// Fewer steps do not repay a copy of the state's weights.
+const LEAST_STEPS: usize = 3;
 
 /// Takes `[x, states.., biases.., weights..]` to three arrays over time: the outputs, the memory and
 /// the gates. The first two start with a row from before the first step.
@@ -42,6 +48,33 @@ impl Sweep {
         let [input_bias, state_bias, input_weight, state_weight] = [0, 1, 2, 3].map(|at| &rest[at]);
         let (x, projection) = (&inputs[0], rest.get(4));
         Inputs { x, starts, input_bias, state_bias, input_weight, state_weight, projection }
+    }
+
+    /// The outputs of a layer that neither clips nor projects, by the CPU's kernel.
+    fn whole(self, inputs: &[Array]) -> Result<Vec<Array>> {
+        let Inputs { x, starts, input_bias, state_bias, input_weight, state_weight, .. } =
+            self.name(inputs);
+        let (&[steps, batch, _], &[width, units]) = (x.shape(), state_weight.shape()) else {
+            unreachable!("the operator has checked the shapes")
+        };
+        let mut bias = (input_bias + state_bias)?;
+        let (cell, memory) = match self.cell {
+            Cell::Relu => (Recurrence::Relu, 0),
+            Cell::Tanh => (Recurrence::Tanh, 0),
+            Cell::Lstm => (Recurrence::Lstm, units),
+            Cell::Gru => {
+                let [of_input, of_state] =
+                    [input_bias, state_bias].map(|all| all.narrow(0, 2 * units, units));
+                bias =
+                    crate::concatenate(vec![bias.narrow(0, 0, 2 * units), of_input, of_state], 0)?;
+                (Recurrence::Gru, units)
+            }
+        };
+        let bias = crate::ascontiguousarray(&bias, None)?.insert_axis(0);
+        let inputs = [&[x.clone(), input_weight.t(), state_weight.t(), bias], starts].concat();
+        let shapes: [&[usize]; 3] =
+            [&[steps + 1, batch, units], &[steps + 1, batch, memory], &[steps, batch, width]];
+        whole::run(Layer::Recurrence(cell), &inputs, &shapes)
     }
 
     fn clipped(self, cell: Term<'_>) -> Term<'_> {
@@ -83,6 +116,13 @@ impl Composite for Sweep {
         let Inputs { x, starts, input_bias, state_bias, input_weight, state_weight, projection } =
             self.name(inputs);
         let (steps, batch, width) = (x.shape()[0], x.shape()[1], input_bias.size());
+        if self.clip.is_none()
+            && projection.is_none()
+            && steps >= LEAST_STEPS
+            && whole::suits(inputs)
+        {
+            return self.whole(inputs);
+        }
         let size = if self.cell.gates() > 1 { width / self.cell.gates() } else { 0 };
         let outputs = room([steps + 1, batch, starts[0].shape()[1]], x)?;
         let memory = room([steps + 1, batch, size], x)?;
@@ -92,7 +132,7 @@ impl Composite for Sweep {
         let bias =
             if self.cell == Cell::Gru { input_bias.clone() } else { (input_bias + state_bias)? };
         // Every step reads this matrix, and it is quicker to read with its rows along the gates.
-        let by_gates = if steps > 2 {
+        let by_gates = if steps >= LEAST_STEPS {
             crate::ascontiguousarray(state_weight.t(), None)?
         } else {
             state_weight.t()
