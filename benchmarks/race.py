@@ -28,6 +28,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import networks  # noqa: F401
 import numpy
 import programs  # noqa: F401
 from libraries import LIBRARIES, Function, Library
