@@ -333,3 +333,16 @@ def test_checkpoints():
     x, w = sparse.csr_matrix(A), np.array(W)
     gradient = arrax.grad(arrax.checkpoint(lambda w: np.sin(x[1:] @ w).sum() + (x * 2).sum()))
     check(gradient(w), A[1:].T @ numpy.cos(A[1:] @ W), atol=1e-13)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float16", "float32", "float64", "complex128"])
+@pytest.mark.parametrize("density", [0.02, 0.6])
+def test_products_with_vectors(dtype, density):
+    a, v = thin((300, 200), density=density), numpy.arange(600) % 3 - 1
+    a[[0, 7, 8, -1]] = 0
+    a, v = numpy.sign(a).astype(dtype), v.astype(dtype)
+    x = sparse.csr_matrix(a)
+    check(x @ np.array(v)[::3], a @ v[::3], dtype)
+    check(x.T @ np.array(v)[::2], a.T @ v[::2], dtype)
+    check(x.sum(0, dtype=dtype), a.sum(0, dtype=dtype), dtype)
+    check(x.T.tostype("csr"), a.T, dtype)

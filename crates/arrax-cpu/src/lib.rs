@@ -2,6 +2,7 @@
 //!
 //! This crate sees addresses, dtypes and layouts. It knows nothing of arrays or gradients.
 
+mod combining;
 mod correlate;
 mod driver;
 mod faer_room;
@@ -17,6 +18,7 @@ mod math;
 mod matmul;
 mod memory;
 mod native;
+mod one_pass;
 mod operand;
 mod pipeline;
 mod pool;
@@ -110,7 +112,9 @@ pub unsafe fn run(
         // SAFETY: the caller vouches for the operands.
         Kernel::Matmul => unsafe { matmul::run(&inputs[0], &inputs[1], &outputs[0]) },
         // SAFETY: as above.
-        Kernel::Sparse(kernel) => unsafe { sparse::run(kernel, inputs, &outputs[0]) },
+        Kernel::Sparse(kernel) => unsafe { sparse::run(kernel, inputs, outputs) },
+        // SAFETY: as above.
+        Kernel::OnePass(pass) => unsafe { one_pass::run(pass, inputs, &outputs[0]) },
         // SAFETY: as above.
         Kernel::Linalg(routine) => unsafe { linalg::run(routine, inputs, outputs) },
 

@@ -1,3 +1,5 @@
+use std::{mem::MaybeUninit, ptr::NonNull};
+
 use arrax_base::{DType, Layout};
 
 /// A strided array in host memory, as a kernel sees it.
@@ -16,11 +18,41 @@ unsafe impl Send for Operand<'_> {}
 // SAFETY: as above.
 unsafe impl Sync for Operand<'_> {}
 
-impl Operand<'_> {
+impl<'a> Operand<'a> {
     /// The address of the element whose indices are all zero.
     #[inline]
     pub(crate) fn first(&self) -> *mut u8 {
         self.data.wrapping_add(self.layout.offset() * self.dtype.size())
+    }
+
+    /// The bytes of a row-major operand, as items of `T`.
+    ///
+    /// # Safety
+    ///
+    /// They must be such items, aligned, and readable for `'a`.
+    #[inline]
+    pub(crate) unsafe fn as_slice<T>(&self) -> &'a [T] {
+        // SAFETY: as the caller promises.
+        unsafe { &*self.items() }
+    }
+
+    /// The bytes of a row-major operand, as room for items of `T`.
+    ///
+    /// # Safety
+    ///
+    /// They must be aligned and writable, and used in no other way while the result lives.
+    #[inline]
+    pub(crate) unsafe fn as_uninit<T>(&self) -> &'a mut [MaybeUninit<T>] {
+        // SAFETY: as the caller promises.
+        unsafe { &mut *self.items() }
+    }
+
+    #[inline]
+    fn items<T>(&self) -> *mut [T] {
+        assert!(self.layout.is_contiguous());
+        let len = self.layout.size() * self.dtype.size() / size_of::<T>();
+        let first = if len == 0 { NonNull::dangling().as_ptr() } else { self.first().cast() };
+        std::ptr::slice_from_raw_parts_mut(first, len)
     }
 
     /// The address of the `index`th place along some axes, the fastest first, and 0 along the rest.

@@ -10,6 +10,7 @@ mod expr;
 mod function;
 mod layer;
 mod linalg;
+mod one_pass;
 mod pipeline;
 mod random;
 mod resample;
@@ -23,6 +24,7 @@ pub use expr::{Expr, Node, NodeId, Op};
 pub use function::{Binary, Unary};
 pub use layer::{Layer, Recurrence};
 pub use linalg::Linalg;
+pub use one_pass::OnePass;
 pub use pipeline::{Home, Pipeline, Place, Stage};
 pub use random::{Distribution, Draw};
 pub use resample::{Filter, Resample, Taps};
@@ -76,6 +78,8 @@ pub enum Kernel<'a> {
     Matmul,
     /// Works on a sparse matrix.
     Sparse(Sparse),
+    /// Does in one pass what is otherwise composed.
+    OnePass(OnePass),
     /// Factors each matrix of a stack.
     Linalg(Linalg),
     /// `exp(x)` over its sum along `axis`, for one floating-point dtype.

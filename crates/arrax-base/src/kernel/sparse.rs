@@ -11,12 +11,16 @@
 pub enum Sparse {
     /// Reads `[values, dense, indices, indptr]`, and multiplies the sparse matrix by the dense one.
     Product,
+    /// Reads `[values, vector, indices, indptr]`, which are contiguous and `float32` or `float64`,
+    /// and gives the `float64` product of the transposed matrix and the vector.
+    Transposed,
     /// Reads `[left, right, indices, indptr]`, and gives for each entry the element of
     /// `left @ right.T` that lies there.
     Sample,
     /// Reads `[indptr]`, and gives the `int64` row of each entry.
     Rows,
-    /// Reads two contiguous `int64` vectors that each strictly increase, and gives for each item of
-    /// the first and then of the second its position in their sorted union.
+    /// Reads `[indices, indptr]` of two matrices with as many rows, and fills `int64` `[slots,
+    /// indices, indptr]`: for each entry of the first and then of the second its position in their
+    /// union, and the pattern of that. Its `indices` are as many as the slots, and end in zeros.
     Union,
 }

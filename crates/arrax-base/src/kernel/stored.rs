@@ -66,6 +66,7 @@ impl From<Kernel<'_>> for StoredKernel {
             Kernel::Nonzero => Kernel::Nonzero,
             Kernel::Matmul => Kernel::Matmul,
             Kernel::Sparse(sparse) => Kernel::Sparse(sparse),
+            Kernel::OnePass(pass) => Kernel::OnePass(pass),
             Kernel::Linalg(factorisation) => Kernel::Linalg(factorisation),
             Kernel::Softmax { axis, log } => Kernel::Softmax { axis, log },
             Kernel::Fourier(fourier) => Kernel::Fourier(fourier),

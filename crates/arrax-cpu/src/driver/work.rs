@@ -77,6 +77,26 @@ pub(crate) fn share(
     failure.into_inner().map_or(Ok(()), Err)
 }
 
+/// Fills a part of a slice, given the position of its first item.
+pub(crate) type Fill<'a, T> = dyn Fn(usize, &mut [T]) -> Result<()> + Sync + 'a;
+
+/// [Shares](share) a slice, cut at multiples of `unit` items, each of which takes `item_work`.
+#[inline]
+pub(crate) fn share_slice<T: Send>(
+    items: &mut [T],
+    unit: usize,
+    item_work: usize,
+    fill: &Fill<'_, T>,
+) -> Result<()> {
+    let (len, first) = (items.len(), std::sync::atomic::AtomicPtr::new(items.as_mut_ptr()));
+    share(len.div_ceil(unit), len.saturating_mul(item_work), &|units| {
+        let (start, end) = (units.start * unit, len.min(units.end * unit));
+        let first = first.load(std::sync::atomic::Ordering::Relaxed);
+        // SAFETY: the parts lie within the slice, which stays borrowed, and are disjoint.
+        fill(start, unsafe { std::slice::from_raw_parts_mut(first.add(start), end - start) })
+    })
+}
+
 /// One of `parts` near-equal ranges that make up `0..count`.
 #[inline]
 pub(crate) fn part(count: usize, parts: usize, index: usize) -> Range<usize> {

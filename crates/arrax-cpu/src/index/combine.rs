@@ -1,6 +1,6 @@
 //! Updates scattered elements with a function of the old element and a value.
 
-use std::{mem::MaybeUninit, num::Wrapping, ops::Add};
+use std::mem::MaybeUninit;
 
 use arrax_base::{DType, kernel::Binary};
 
@@ -9,6 +9,7 @@ use super::{
     transfer::{Block, Run},
 };
 use crate::{
+    combining::{Combine, with_combination},
     driver::{Pitch, Tile, copy},
     isa::vectorized,
     loops::{self, BinaryLoop, Pairing, UnaryLoop},
@@ -19,24 +20,15 @@ const STAGED: usize = 128;
 
 /// One function for one dtype.
 pub(super) enum Combiner {
-    /// Loops over whole blocks and lines, for the sums that histograms and gradients are made of.
+    /// Loops over whole blocks and lines, for the commonest functions and dtypes.
     Typed(unsafe fn(Block<'_>, Run), LineLoop),
     General(General),
 }
 
 impl Combiner {
     pub(super) fn new(function: Binary, dtype: DType) -> Self {
-        match (function, dtype) {
-            (Binary::Add, DType::Float32) => Self::sum::<f32>(),
-            (Binary::Add, DType::Float64) => Self::sum::<f64>(),
-            (Binary::Add, DType::Int32 | DType::UInt32) => Self::sum::<Wrapping<i32>>(),
-            (Binary::Add, DType::Int64 | DType::UInt64) => Self::sum::<Wrapping<i64>>(),
-            _ => Self::General(General::new(function, dtype)),
-        }
-    }
-
-    fn sum<T: Copy + Add<Output = T>>() -> Self {
-        Self::Typed(add_runs::<T>, add_line::<T>)
+        with_combination!(function, dtype, C => Self::Typed(update_runs::<C>, update_line::<C>))
+            .unwrap_or_else(|| Self::General(General::new(function, dtype)))
     }
 
     pub(super) fn line_loop(&self) -> Option<LineLoop> {
@@ -65,43 +57,42 @@ impl Combiner {
 }
 
 #[inline(always)]
-unsafe fn add<T: Copy + Add<Output = T>>(total: *mut T, value: *const T) {
+unsafe fn update<C: Combine>(total: *mut C::Element, value: *const C::Element) {
     // SAFETY: the caller vouches for both elements.
-    unsafe { *total = *total + *value };
+    unsafe { *total = C::apply(*total, *value) };
 }
 
-unsafe fn add_line<T: Copy + Add<Output = T>>(line: &Line) -> bool {
+unsafe fn update_line<C: Combine>(line: &Line) -> bool {
+    let width = size_of::<C::Element>();
     // SAFETY: the caller vouches for the line.
-    unsafe { line.for_each(size_of::<T>(), |total, value| add::<T>(total.cast(), value.cast())) }
+    unsafe { line.for_each(width, |total, value| update::<C>(total.cast(), value.cast())) }
 }
 
-unsafe fn add_runs<T: Copy + Add<Output = T>>(block: Block<'_>, run: Run) {
+unsafe fn update_runs<C: Combine>(block: Block<'_>, run: Run) {
     #[inline(always)]
-    unsafe fn add_run<T: Copy + Add<Output = T>>(run: Run, len: usize, [total, value]: [isize; 2]) {
+    unsafe fn along<C: Combine>(run: Run, len: usize, [total, value]: [isize; 2]) {
+        let [totals, values] = [run.indexed, run.listed].map(<*mut u8>::cast::<C::Element>);
         for index in 0..len as isize {
             // SAFETY: the index is within the run.
-            unsafe {
-                add(
-                    run.indexed.cast::<T>().offset(index * total),
-                    run.listed.cast::<T>().offset(index * value),
-                )
-            };
+            unsafe { update::<C>(totals.offset(index * total), values.offset(index * value)) };
         }
     }
 
-    let strides = run.strides.map(|stride| stride / size_of::<T>() as isize);
+    let width = size_of::<C::Element>();
+    let strides = run.strides.map(|stride| stride / width as isize);
     // SAFETY: the caller vouches for the runs, and the constants are their own length and strides.
     unsafe {
         match strides {
             _ if run.len == 1 => {
-                block.for_each(|indexed, listed| add_run::<T>(run.at(indexed, listed), 1, [0, 0]))
+                block.for_each(|indexed, listed| along::<C>(run.at(indexed, listed), 1, [0, 0]))
             }
-            [1, 1] => {
-                vectorized!(_ => block.for_each_prefetched(run, size_of::<T>(), #[inline(always)] |run| add_run::<T>(run, run.len, [1, 1])))
-            }
-            _ => block.for_each_prefetched(run, size_of::<T>(), |run| {
-                add_run::<T>(run, run.len, strides)
-            }),
+            [1, 1] => vectorized!(_ => block.for_each_prefetched(
+                run,
+                width,
+                #[inline(always)]
+                |run| along::<C>(run, run.len, [1, 1]),
+            )),
+            _ => block.for_each_prefetched(run, width, |run| along::<C>(run, run.len, strides)),
         }
     }
 }

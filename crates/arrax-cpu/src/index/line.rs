@@ -1,6 +1,6 @@
 //! Follows one run of indices to single elements, checking each index as it goes.
 
-use super::{PICK_BYTES, TASK_BYTES, transfer::with_width};
+use super::transfer::with_width;
 use crate::Operand;
 
 /// Acts on each pick of a line in order, and tells whether all its indices were in range.
@@ -37,37 +37,23 @@ impl Line {
         )
     }
 
-    /// Gathers from one axis by a short list, without the cost of planning. Tells whether it did.
-    ///
-    /// # Safety
-    ///
-    /// The operands must be those of a gather.
+    /// The one line that a vector of indices makes in a vector, which needs no planning.
     #[inline]
-    pub(super) unsafe fn gather_short(
-        source: Operand<'_>,
+    pub(super) fn of_vectors(
+        indexed: Operand<'_>,
         indices: Operand<'_>,
-        out: Operand<'_>,
-    ) -> bool {
-        let ([extent], [len]) = (source.layout.shape(), indices.layout.shape()) else {
-            return false;
+        listed: Operand<'_>,
+    ) -> Option<Self> {
+        let (&[extent], &[len]) = (indexed.layout.shape(), indices.layout.shape()) else {
+            return None;
         };
         let steps = |operand: Operand<'_>| {
-            Steps(
-                operand.first(),
-                operand.layout.broadcast_stride(1, 0).wrapping_mul(operand.dtype.size() as isize),
-            )
+            let stride = operand.layout.broadcast_stride(1, 0);
+            Steps(operand.first(), stride.wrapping_mul(operand.dtype.size() as isize))
         };
-        let Steps(first, stride) = steps(source);
-        let line = Self {
-            indexed: Steps(first, 0),
-            listed: steps(out),
-            indices: steps(indices),
-            len: *len,
-            axis: (*extent as i64, stride),
-        };
-        // SAFETY: the line is just the operands.
-        *len <= TASK_BYTES / PICK_BYTES
-            && Self::copier(true, out.dtype.size()).is_some_and(|copy| unsafe { copy(&line) })
+        let Steps(first, stride) = steps(indexed);
+        let (listed, indices, axis) = (steps(listed), steps(indices), (extent as i64, stride));
+        Some(Self { indexed: Steps(first, 0), listed, indices, len, axis })
     }
 
     /// Visits each pick's indexed and listed element, which have `width` bytes, until an index is
@@ -78,28 +64,41 @@ impl Line {
     /// The indices must be readable.
     #[inline(always)]
     pub(super) unsafe fn for_each(self, width: usize, visit: impl Fn(*mut u8, *mut u8)) -> bool {
-        let Self { indexed, indices, axis: (extent, stride), .. } = self;
+        let Self { indexed, listed, indices, len, axis: (extent, stride) } = self;
         // SAFETY: only picks of the line are passed.
         let index = |indices: Steps, pick| unsafe { indices.at(pick).cast::<i64>().read() };
-        match (indexed.1, indices.1) {
-            (_, 0) if self.len > 0 => {
-                let index = index(indices, 0);
-                self.follow(|_| index, visit)
-            }
-            (0, 8) if stride == width as isize => {
-                // The commonest strides, as constants.
-                let line =
-                    Self { indexed: Steps(indexed.0, 0), axis: (extent, width as isize), ..self };
-                line.follow(|pick| index(Steps(indices.0, 8), pick), visit)
-            }
-            _ => self.follow(|pick| index(indices, pick), visit),
+        if indices.1 == 0 && len > 0 {
+            let index = index(indices, 0);
+            return self.follow(0, |_| index, visit);
         }
+        // The commonest strides are constants here, until an index is negative.
+        let plain = |listed: Steps| {
+            for pick in 0..len {
+                let index = index(Steps(indices.0, 8), pick) as usize;
+                if index >= extent as usize {
+                    return pick;
+                }
+                visit(indexed.0.wrapping_add(index * width), listed.at(pick));
+            }
+            len
+        };
+        let done = match (indexed.1, indices.1) == (0, 8) && stride == width as isize {
+            true if listed.1 == width as isize => plain(Steps(listed.0, width as isize)),
+            true => plain(listed),
+            false => 0,
+        };
+        self.follow(done, |pick| index(indices, pick), visit)
     }
 
     #[inline(always)]
-    fn follow(self, index: impl Fn(usize) -> i64, visit: impl Fn(*mut u8, *mut u8)) -> bool {
+    fn follow(
+        self,
+        first: usize,
+        index: impl Fn(usize) -> i64,
+        visit: impl Fn(*mut u8, *mut u8),
+    ) -> bool {
         let (extent, stride) = self.axis;
-        for pick in 0..self.len {
+        for pick in first..self.len {
             // Adding the extent to a negative index in range wraps it round to the lesser number.
             let index = index(pick) as u64;
             let index = index.min(index.wrapping_add(extent as u64));

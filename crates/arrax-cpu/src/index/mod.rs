@@ -4,6 +4,7 @@
 //! The other operand, the *listed* one, has those subarrays in order. An index is read once, and
 //! checked before it is used, so nothing that happens to it meanwhile can lead out of bounds.
 
+mod bounds;
 mod combine;
 mod line;
 mod mask;
@@ -19,8 +20,10 @@ use arrax_base::{
 };
 
 use self::{
+    bounds::{changed_indices, check},
+    combine::Combiner,
     line::Line,
-    picks::{Picks, check},
+    picks::Picks,
     transfer::Action,
 };
 use crate::{Operand, pool};
@@ -49,7 +52,10 @@ pub(crate) unsafe fn gather(
     let (source, indices) = (inputs[0], &inputs[1..]);
     // SAFETY: the caller vouches for the operands, and each task has its own part of the output.
     unsafe {
-        if Line::gather_short(source, indices[0], out) {
+        if let Some(line) = Line::of_vectors(source, indices[0], out)
+            && line.len <= TASK_BYTES / PICK_BYTES
+            && Line::copier(true, out.dtype.size()).is_some_and(|copy| copy(&line))
+        {
             return Ok(());
         }
         let Some(picks) = Picks::new(Action::Read, indexing, source, indices, out)? else {
@@ -83,6 +89,14 @@ pub(crate) unsafe fn scatter(
     // which makes all its updates in order.
     unsafe {
         check(indexing, out, indices)?;
+        if let Some(line) = Line::of_vectors(out, indices[0], values)
+            && let Some(update) = combine.map_or_else(
+                || Line::copier(false, out.dtype.size()),
+                |function| Combiner::new(function, out.dtype).line_loop(),
+            )
+        {
+            return if update(&line) { Ok(()) } else { Err(changed_indices()) };
+        }
         let Some(picks) = Picks::new(
             combine.map_or(Action::Write, Action::Combine),
             indexing,

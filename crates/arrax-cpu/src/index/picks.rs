@@ -6,11 +6,12 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use arrax_base::{Result, Shape, bail, kernel::Indexing, layout::broadcast_into};
+use arrax_base::{Result, Shape, kernel::Indexing, layout::broadcast_into};
 use smallvec::SmallVec;
 
 use super::{
     BLOCK, PICK_BYTES, TASK_BYTES,
+    bounds::{changed_indices, check, fault, wrap},
     line::{Line, LineLoop, Steps},
     transfer::{Action, Block, INDEXED, LISTED, Listed, Transfer},
 };
@@ -18,7 +19,6 @@ use crate::{
     Operand,
     driver::{Plane, Space, Tile, Tiling, Walk},
     isa::vectorized,
-    pool,
 };
 
 /// In the space of picks, the operands from this one on are the index arrays.
@@ -235,7 +235,7 @@ impl<'a> Picks<'a> {
         if self.failed.load(Relaxed) {
             // SAFETY: as the caller promises.
             unsafe { check(self.indexing, self.indexed, self.indices)? };
-            bail!(Runtime, "the indices changed while they were being read");
+            return Err(changed_indices());
         }
         Ok(())
     }
@@ -245,18 +245,6 @@ fn common_shape(indices: &[Operand<'_>]) -> Result<Shape> {
     let mut shape = Shape::new();
     indices.iter().try_for_each(|array| broadcast_into(&mut shape, array.layout.shape()))?;
     Ok(shape)
-}
-
-/// An index counted from the start.
-#[inline(always)]
-fn wrap(index: i64, extent: i64) -> i64 {
-    index + (index >> 63 & extent)
-}
-
-/// A number that is negative just if a wrapped index is out of range.
-#[inline(always)]
-fn fault(index: i64, extent: i64) -> i64 {
-    index | (extent - 1).wrapping_sub(index)
 }
 
 #[inline(always)]
@@ -299,76 +287,4 @@ unsafe fn add_offsets(
         }
     }
     faults >= 0
-}
-
-/// Refuses the first index that is out of range, in the first array that has one.
-///
-/// # Safety
-///
-/// The index arrays must be readable.
-pub(super) unsafe fn check(
-    indexing: Indexing<'_>,
-    indexed: Operand<'_>,
-    indices: &[Operand<'_>],
-) -> Result<()> {
-    // An empty array leaves no use for the others, and NumPy does not look at them.
-    if indices.iter().any(|array| array.layout.size() == 0) {
-        return Ok(());
-    }
-    for (array, &axis) in indices.iter().zip(indexing.axes) {
-        let (extent, layout) =
-            (indexed.layout.shape()[axis] as i64, &array.layout.clone().without_repeats());
-        // SAFETY: the layout names elements of the array.
-        unsafe {
-            if all_in_range(&Operand { layout, ..*array }, extent) {
-                continue;
-            }
-            let mut all =
-                layout.positions().map(|position| array.data.cast::<i64>().add(position).read());
-            if let Some(index) = all.find(|&index| fault(wrap(index, extent), extent) < 0) {
-                bail!(Index, "index {index} is out of bounds for axis {axis} with size {extent}");
-            }
-        }
-    }
-    Ok(())
-}
-
-unsafe fn all_in_range(indices: &Operand<'_>, extent: i64) -> bool {
-    #[inline(always)]
-    unsafe fn faults(plane: Plane, tile: Tile, extent: i64, pitch: isize) -> i64 {
-        let mut faults = 0;
-        for row in 0..tile.rows {
-            for col in 0..tile.cols as isize {
-                // SAFETY: the caller vouches for the tile.
-                faults |= fault(
-                    wrap(
-                        unsafe { plane.row(row).offset(col * pitch).cast::<i64>().read() },
-                        extent,
-                    ),
-                    extent,
-                );
-            }
-        }
-        faults
-    }
-
-    let mut space = Space::new(indices.layout.shape());
-    let array = space.add(indices);
-    space.simplify(array..array + 1);
-    let (tiling, valid) =
-        (Tiling::in_order(&space, 2 * TASK_BYTES / size_of::<i64>()), AtomicBool::new(true));
-    let (walk, pitch) = (Walk::new(&space, tiling, space.axes()), space.pitch(array, &tiling));
-    pool::for_each(walk.len(), &|task| {
-        walk.visit(task..task + 1, |starts, tile| {
-            let plane = pitch.at(starts[array]);
-            // SAFETY: the tile lies within the array.
-            let faults = vectorized!(_ => unsafe {
-                if pitch.col == 8 { faults(plane, tile, extent, 8) } else { faults(plane, tile, extent, pitch.col) }
-            });
-            if faults < 0 {
-                valid.store(false, Relaxed);
-            }
-        });
-    });
-    valid.into_inner()
 }

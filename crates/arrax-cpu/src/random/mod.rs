@@ -86,27 +86,19 @@ pub(crate) unsafe fn run(
     }
 }
 
-/// Fills a part of the output, given the index of its first element.
-type Fill<'a, T> = dyn Fn(usize, &mut [MaybeUninit<T>]) -> Result<()> + Sync + 'a;
-
 /// Cuts the output among threads at multiples of `unit` elements, each of which takes `work`.
 ///
 /// # Safety
 ///
 /// The output must be row-major, as wide as `T`, and for this call alone to touch.
-unsafe fn share<T>(
+unsafe fn share<T: Send>(
     output: &Operand<'_>,
     unit: usize,
     work: usize,
-    fill: &Fill<'_, T>,
+    fill: &work::Fill<'_, MaybeUninit<T>>,
 ) -> Result<()> {
-    let size = output.layout.size();
-    work::share(size.div_ceil(unit), size.saturating_mul(work), &|units| {
-        let (start, end) = (units.start * unit, size.min(units.end * unit));
-        let first = output.first().cast::<MaybeUninit<T>>().wrapping_add(start);
-        // SAFETY: the elements lie within the output, and the parts are disjoint.
-        fill(start, unsafe { std::slice::from_raw_parts_mut(first, end - start) })
-    })
+    // SAFETY: as the caller promises.
+    work::share_slice(unsafe { output.as_uninit() }, unit, work, fill)
 }
 
 /// Reads the bits of a parameter for the elements of `shape` from `first` on.

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A float that is made from a word of its own width.
-pub(super) trait Packed: Float {
+pub(super) trait Packed: Float + Send {
     type Word: bytemuck::Pod;
 
     /// A multiple of half the epsilon in `[0, 1)`, and an odd one if `is_open`.

@@ -12,6 +12,8 @@ pub(super) trait Key: Copy + Ord + Send + Sync + 'static {
 
     /// The bits in the distance from `low`.
     fn bits_above(self, low: Self) -> u32;
+
+    fn low_bits(self) -> i64;
 }
 
 macro_rules! keys {
@@ -27,6 +29,11 @@ macro_rules! keys {
 
             fn bits_above(self, low: Self) -> u32 {
                 Self::BITS - self.wrapping_sub(low).leading_zeros()
+            }
+
+            #[inline(always)]
+            fn low_bits(self) -> i64 {
+                self as i64
             }
         }
     )+};

@@ -5,6 +5,7 @@
 //! lane come from a [shortlist].
 
 mod counting;
+mod guide;
 mod job;
 mod key;
 mod lane;
@@ -22,6 +23,7 @@ use std::mem::MaybeUninit;
 
 use arrax_base::{Result, kernel::Sort};
 
+pub(crate) use self::search::Knots;
 use self::{
     job::Job,
     key::{Bits, Bounds, Coding, with_bits},

@@ -1,12 +1,14 @@
 //! Kernels on compressed sparse rows. One task does all of a row, so threads change no result.
 
 mod union;
+mod vector;
 
-use std::{marker::PhantomData, ops::Range};
+use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 use arrax_base::{Complex32, Complex64, DType, Result, kernel::Sparse};
 use fearless_simd::Simd;
 
+use self::vector::{row_times, transposed_times};
 use crate::{
     Operand,
     driver::work,
@@ -35,45 +37,62 @@ const LEAD: usize = 16;
 pub(crate) unsafe fn run(
     kernel: Sparse,
     inputs: &[Operand<'_>],
-    output: &Operand<'_>,
+    outputs: &[Operand<'_>],
 ) -> Result<()> {
-    if output.layout.size() == 0 {
-        return Ok(());
-    }
-    // SAFETY: the contract is the same, and the operands have this dtype.
+    let output = &outputs[0];
+    // SAFETY: the contract is the same, and the operands have these dtypes.
     unsafe {
-        match output.dtype {
-            _ if kernel == Sparse::Rows => entry_rows(&inputs[0], output),
-            _ if kernel == Sparse::Union => {
-                let slots = output.first().cast();
-                let slots = std::slice::from_raw_parts_mut(slots, output.layout.size());
-                union::place(vector(&inputs[0]), vector(&inputs[1]), slots);
+        let pattern = |at: usize| (inputs[at].as_slice(), Rows(inputs[at + 1].as_slice()));
+        match (kernel, inputs[0].dtype) {
+            (Sparse::Union, _) => {
+                union::merge([pattern(0), pattern(2)], [0, 1, 2].map(|at| outputs[at].as_uninit()));
                 Ok(())
             }
-            DType::Float32 => multiply::<f32, 64>(kernel, inputs, output),
-            DType::Float64 => multiply::<f64, 32>(kernel, inputs, output),
-            DType::Complex64 => multiply::<Complex32, 4>(kernel, inputs, output),
-            DType::Complex128 => multiply::<Complex64, 4>(kernel, inputs, output),
+            _ if output.layout.size() == 0 => Ok(()),
+            (Sparse::Rows, _) => entry_rows(Rows(inputs[0].as_slice()), output.as_uninit()),
+            (Sparse::Transposed, dtype) => {
+                let ((indices, rows), out) = (pattern(2), output.as_uninit());
+                let (values, dense) = (&inputs[0], &inputs[1]);
+                if dtype == DType::Float32 {
+                    transposed_times::<f32>(values.as_slice(), dense.as_slice(), indices, rows, out)
+                } else {
+                    transposed_times::<f64>(values.as_slice(), dense.as_slice(), indices, rows, out)
+                }
+            }
+            (_, DType::Float32) => multiply::<f32, 64>(kernel, inputs, output),
+            (_, DType::Float64) => multiply::<f64, 32>(kernel, inputs, output),
+            (_, DType::Complex64) => multiply::<Complex32, 4>(kernel, inputs, output),
+            (_, DType::Complex128) => multiply::<Complex64, 4>(kernel, inputs, output),
             _ => multiply::<i64, 4>(kernel, inputs, output),
         }
     }
 }
 
-/// # Safety
-///
-/// As for [`run`].
-unsafe fn entry_rows(indptr: &Operand<'_>, output: &Operand<'_>) -> Result<()> {
-    // SAFETY: `indptr` is a contiguous vector of `int64`.
-    let rows = Rows(unsafe { vector(indptr) });
-    assert_eq!(rows.entry_count(), output.layout.size());
-    rows.share(size_of::<i64>(), &|some| {
-        for row in some {
-            for entry in rows.entries(row) {
-                // SAFETY: the output has a place for each entry, and no other task has this row.
-                unsafe { output.first().cast::<i64>().add(entry).write(row as i64) };
+fn entry_rows(rows: Rows<'_>, out: &mut [MaybeUninit<i64>]) -> Result<()> {
+    /// Writing this many at a time, past the end of a row, spares the branch on its length.
+    const STRIDE: usize = 16;
+    assert_eq!(rows.entry_count(), out.len());
+    work::share_slice(out, 1, 4 * size_of::<i64>(), &|first, out| {
+        let (mut row, mut done) = (rows.0.partition_point(|&start| start as usize <= first) - 1, 0);
+        vectorized!(move _ => while done < out.len() {
+            let (end, number) = (out.len().min(rows.0[row + 1] as usize - first), row as i64);
+            match out[done..].first_chunk_mut::<STRIDE>() {
+                Some(room) if end - done <= STRIDE => room.fill(MaybeUninit::new(number)),
+                _ => out[done..end].fill(MaybeUninit::new(number)),
             }
-        }
+            (row, done) = (row + 1, end);
+        });
+        Ok(())
     })
+}
+
+/// The first of a range for which a test holds, or its end. The test holds from there on.
+fn first_where(Range { mut start, mut end }: Range<usize>, test: impl Fn(usize) -> bool) -> usize {
+    while start < end {
+        let middle = start.midpoint(end);
+        if test(middle) { end = middle } else { start = middle + 1 }
+    }
+    start
 }
 
 /// `WIDEST` is the most columns whose sums stay in registers: a power of two, up to 64.
@@ -88,7 +107,7 @@ unsafe fn multiply<T: Term, const WIDEST: usize>(
 ) -> Result<()> {
     // SAFETY: both kernels have a dense matrix and two contiguous vectors of `int64` here.
     let (right, indices, rows) = unsafe {
-        (Dense::<T>::of(&inputs[1]), vector::<i64>(&inputs[2]), Rows(vector(&inputs[3])))
+        (Dense::<T>::of(&inputs[1]), inputs[2].as_slice::<i64>(), Rows(inputs[3].as_slice()))
     };
     let entry_work = LOOK_UP + right.width * size_of::<T>();
     if kernel == Sparse::Sample {
@@ -106,7 +125,18 @@ unsafe fn multiply<T: Term, const WIDEST: usize>(
         });
     }
     // SAFETY: the first input is a contiguous vector.
-    let values = unsafe { vector::<T>(&inputs[0]) };
+    let values = unsafe { inputs[0].as_slice::<T>() };
+    if right.width == 1 {
+        return rows.share(entry_work, &|some| {
+            let results = output.first().cast::<T>();
+            vectorized!(move simd => for row in some {
+                let entries = rows.entries(row);
+                let sum = row_times(simd, &values[entries.clone()], &indices[entries], right);
+                // SAFETY: the output has an element for this row, and no other task has it.
+                unsafe { results.add(row).write(sum) };
+            });
+        });
+    }
     let is_far = right.height.saturating_mul(right.width * size_of::<T>()) > FAR_BYTES;
     let lead = if is_far { LEAD } else { indices.len() };
     rows.share(entry_work, &|some| {
@@ -120,17 +150,6 @@ unsafe fn multiply<T: Term, const WIDEST: usize>(
             unsafe { terms.sum_into::<WIDEST>(simd, results.add(row * right.width)) };
         });
     })
-}
-
-/// # Safety
-///
-/// The operand must be a contiguous vector of `T` that is valid for `'a`.
-unsafe fn vector<'a, T>(operand: &Operand<'a>) -> &'a [T] {
-    match operand.layout.size() {
-        0 => &[],
-        // SAFETY: the caller vouches for the elements.
-        length => unsafe { std::slice::from_raw_parts(operand.first().cast(), length) },
-    }
 }
 
 /// Where each row's entries start, and after that where the last one's end.
@@ -150,18 +169,7 @@ impl Rows<'_> {
     /// Shares the rows among threads by their entries. Each row counts as one entry more.
     fn share(self, entry_work: usize, task: &(dyn Fn(Range<usize>) + Sync)) -> Result<()> {
         let count = self.0.len() - 1;
-        let first_row_from = |step: usize| {
-            let (mut low, mut high) = (0, count);
-            while low < high {
-                let middle = low.midpoint(high);
-                if self.0[middle] as usize + middle < step {
-                    low = middle + 1
-                } else {
-                    high = middle
-                }
-            }
-            low
-        };
+        let first_row_from = |step| first_where(0..count, |row| self.0[row] as usize + row >= step);
         let steps = self.entry_count() + count;
         work::share(steps, steps.saturating_mul(entry_work), &|part| {
             task(first_row_from(part.start)..first_row_from(part.end));
@@ -205,6 +213,15 @@ impl<'a, T> Dense<'a, T> {
         for line in 0..=bytes / CACHE_LINE {
             prefetch(block.cast::<u8>().wrapping_add((line * CACHE_LINE).min(bytes - 1)));
         }
+    }
+
+    /// The first element of a row.
+    #[inline(always)]
+    fn leading(self, row: usize) -> T
+    where
+        T: Copy,
+    {
+        self.row(row)[0]
     }
 
     #[inline(always)]

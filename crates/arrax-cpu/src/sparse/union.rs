@@ -1,78 +1,121 @@
-//! Merging two sorted lists of keys, in pieces that threads take apart.
+//! Merging two patterns row by row, in pieces that threads take apart.
 
-use std::mem::MaybeUninit;
+use std::{mem::MaybeUninit, ops::Range};
 
+use super::Rows;
 use crate::pool;
 
-/// The keys of the longer list that go in one piece.
-const PIECE: usize = 1 << 15;
+/// The entries and rows of one piece, unless a row has more.
+const PIECE: usize = 1 << 12;
 
-/// Some keys of one list, with a slot for each.
+/// Some rows of one pattern, with a slot for each entry.
 struct Side<'a> {
-    keys: &'a [i64],
+    /// Counted from the pattern's first entry, which need not be among these.
+    rows: Rows<'a>,
+    columns: &'a [i64],
     slots: &'a mut [MaybeUninit<i64>],
 }
 
 impl Side<'_> {
-    fn take_front(&mut self, count: usize) -> Self {
-        let keys = self.keys.split_off(..count);
-        let front = keys.zip(self.slots.split_off_mut(..count));
-        front.map(|(keys, slots)| Self { keys, slots }).expect("there is a slot for each key")
+    fn take_front(&mut self, rows: usize) -> Self {
+        let front = Rows(&self.rows.0[..=rows]);
+        let count = front.entry_count() - front.0[0] as usize;
+        self.rows.0 = &self.rows.0[rows..];
+        let parts = self.columns.split_off(..count).zip(self.slots.split_off_mut(..count));
+        let (columns, slots) = parts.expect("there is a column and a slot for each entry");
+        Self { rows: front, columns, slots }
+    }
+
+    fn entries(&self, row: usize) -> Range<usize> {
+        let (entries, skipped) = (self.rows.entries(row), self.rows.0[0] as usize);
+        entries.start - skipped..entries.end - skipped
     }
 }
 
-/// The keys of both lists that lie in one range.
+/// The same rows of both patterns.
 struct Piece<'a> {
     sides: [Side<'a>; 2],
-    /// The number of distinct keys in it, and in all the pieces before it.
-    count: i64,
-    earlier: i64,
+    /// Where each row of the union ends.
+    ends: &'a mut [MaybeUninit<i64>],
+    /// The entries of the union.
+    count: usize,
 }
 
 impl Piece<'_> {
-    /// Fills the slots as if the piece were alone. Which key is less is a coin toss, so no branch
-    /// asks: both slots are written, and that of the greater key is written again later.
+    /// Fills the slots and the ends as if the piece were alone. Which column is less is a coin
+    /// toss, so no branch asks: both slots are written, and the greater's is written again later.
     fn merge(&mut self) {
-        let ([a, b], mut i, mut j, mut count) = (&mut self.sides, 0, 0, 0);
-        while let (Some(left), Some(right)) = (a.keys.get(i), b.keys.get(j)) {
-            a.slots[i].write(count);
-            b.slots[j].write(count);
-            i += usize::from(left <= right);
-            j += usize::from(right <= left);
-            count += 1;
+        let ([a, b], mut count) = (&mut self.sides, 0);
+        for (row, end) in self.ends.iter_mut().enumerate() {
+            let (in_a, in_b, mut i, mut j) = (a.entries(row), b.entries(row), 0, 0);
+            let (left, left_slots) = (&a.columns[in_a.clone()], &mut a.slots[in_a]);
+            let (right, right_slots) = (&b.columns[in_b.clone()], &mut b.slots[in_b]);
+            while let (Some(left), Some(right)) = (left.get(i), right.get(j)) {
+                left_slots[i].write(count);
+                right_slots[j].write(count);
+                i += usize::from(left <= right);
+                j += usize::from(right <= left);
+                count += 1;
+            }
+            for slot in if i < left.len() { &mut left_slots[i..] } else { &mut right_slots[j..] } {
+                slot.write(count);
+                count += 1;
+            }
+            end.write(count);
         }
-        for slot in a.slots[i..].iter_mut().chain(&mut b.slots[j..]) {
-            slot.write(count);
-            count += 1;
+        self.count = count as usize;
+    }
+
+    /// Lists the columns of the union, and puts it after `earlier` entries.
+    ///
+    /// # Safety
+    ///
+    /// The piece must have been merged.
+    unsafe fn finish(self, earlier: i64, columns: &mut [MaybeUninit<i64>]) {
+        for side in self.sides {
+            // SAFETY: merging has filled every slot.
+            for (slot, &column) in
+                unsafe { side.slots.assume_init_mut() }.iter_mut().zip(side.columns)
+            {
+                columns[*slot as usize].write(column);
+                *slot += earlier;
+            }
         }
-        self.count = count;
+        // SAFETY: and every end.
+        unsafe { self.ends.assume_init_mut() }.iter_mut().for_each(|end| *end += earlier);
     }
 }
 
-/// Gives each key of `first`, and then of `second`, its position in their union.
-pub(super) fn place(first: &[i64], second: &[i64], slots: &mut [MaybeUninit<i64>]) {
+/// Runs [`Sparse::Union`](arrax_base::kernel::Sparse::Union) on the columns and rows of each.
+pub(super) fn merge(patterns: [(&[i64], Rows<'_>); 2], outputs: [&mut [MaybeUninit<i64>]; 3]) {
+    let ([(first, a), (second, b)], [slots, mut columns, indptr]) = (patterns, outputs);
     let (for_first, for_second) = slots.split_at_mut(first.len());
-    let mut sides =
-        [Side { keys: first, slots: for_first }, Side { keys: second, slots: for_second }];
-    sides.sort_by_key(|side| side.keys.len());
-    let ([mut short, mut long], mut pieces) = (sides, Vec::new());
-    while let Some(&limit) = long.keys.get(PIECE) {
-        let below = short.keys.partition_point(|&key| key < limit);
-        pieces.push([short.take_front(below), long.take_front(PIECE)]);
+    let mut sides = [
+        Side { rows: a, columns: first, slots: for_first },
+        Side { rows: b, columns: second, slots: for_second },
+    ];
+    indptr[0].write(0);
+    let (mut ends, mut pieces) = (&mut indptr[1..], Vec::new());
+    while !ends.is_empty() {
+        let [a, b] = [0, 1].map(|side| sides[side].rows.0);
+        let size = |rows: usize| (a[rows] - a[0] + b[rows] - b[0]) as usize + rows;
+        let rows = super::first_where(1..ends.len(), |rows| size(rows) >= PIECE);
+        let ends = ends.split_off_mut(..rows).expect("no more rows are taken than are left");
+        pieces.push(Piece {
+            sides: sides.each_mut().map(|side| side.take_front(rows)),
+            ends,
+            count: 0,
+        });
     }
-    pieces.push([short, long]);
-    let mut pieces: Vec<_> =
-        pieces.into_iter().map(|sides| Piece { sides, count: 0, earlier: 0 }).collect();
-
     pool::for_each_item(pieces.iter_mut(), Piece::merge);
+
     let mut total = 0;
-    for piece in &mut pieces {
-        (piece.earlier, total) = (total, total + piece.count);
-    }
-    pool::for_each_item(pieces[1..].iter_mut(), |Piece { sides, earlier, .. }| {
-        for side in sides {
-            // SAFETY: merging has filled every slot.
-            side.slots.iter_mut().for_each(|slot| unsafe { *slot.assume_init_mut() += *earlier });
-        }
+    let placed = pieces.into_iter().map(|piece| {
+        let own = columns.split_off_mut(..piece.count).expect("there is room for every entry");
+        total += piece.count;
+        ((total - piece.count) as i64, own, piece)
     });
+    // SAFETY: all pieces have been merged.
+    pool::for_each_item(placed, |(earlier, own, piece)| unsafe { piece.finish(earlier, own) });
+    columns.fill(MaybeUninit::new(0));
 }

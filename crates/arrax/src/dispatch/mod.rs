@@ -13,6 +13,7 @@ mod gpu;
 pub(crate) mod interrupt;
 mod launch;
 pub(crate) mod observe;
+mod one_pass;
 mod shortcut;
 mod write;
 
@@ -24,6 +25,7 @@ pub(crate) use self::{
     claim::{Claim, Claimant},
     composite::{Composite, Pulled},
     launch::{blocking, duplicate, launch, launch_into, launch_unchecked, with_locks},
+    one_pass::{in_one_pass, needs_no_rules},
     shortcut::{Shortcut, shortcut},
     write::Write,
 };

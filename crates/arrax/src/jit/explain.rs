@@ -116,6 +116,7 @@ pub(crate) fn kernel_name(kernel: Kernel<'_>) -> &'static str {
         Kernel::Nonzero => "nonzero",
         Kernel::Matmul => "matmul",
         Kernel::Sparse(_) => "sparse",
+        Kernel::OnePass(_) => "pass",
         Kernel::Linalg(_) => "linalg",
         Kernel::Softmax { .. } => "softmax",
         Kernel::Fourier(_) => "fourier",

@@ -1,13 +1,13 @@
 //! Truth values packed eight to a byte.
 
-use arrax_base::{Kinds, Shape};
+use arrax_base::{Kinds, Shape, kernel::OnePass};
 
 use super::{
     Margins, PadMode,
     elementwise::{Formula, Rule},
     pad,
 };
-use crate::{Array, Axis, DType, Result, ensure, error, op, table::keywords};
+use crate::{Array, Axis, DType, Result, dispatch, ensure, error, op, table::keywords};
 
 keywords! {
     /// Which bit of a byte comes first.
@@ -20,8 +20,18 @@ keywords! {
 }
 
 impl BitOrder {
-    fn shift(self, bit: usize) -> usize {
-        if self == Self::Big { 7 - bit } else { bit }
+    const fn shift(self, bit: usize) -> usize {
+        if matches!(self, Self::Big) { 7 - bit } else { bit }
+    }
+
+    /// The bits of each byte.
+    const fn table(self) -> [u8; 256 * 8] {
+        let (mut table, mut at) = ([0; _], 0);
+        while at < table.len() {
+            table[at] = ((at / 8) >> self.shift(at % 8) & 1) as u8;
+            at += 1;
+        }
+        table
     }
 }
 
@@ -36,6 +46,14 @@ pub fn packbits(
     Rule::Within(Kinds::BITS).check(a.dtype())?;
     let (source, axis) = axis.resolve(a)?;
     let byte_count = source.shape()[axis].div_ceil(8);
+    // To the kernel, any byte but zero is true already.
+    let truths =
+        |x: &Array| if x.dtype().size() == 1 { Ok(x.clone()) } else { x.cast(DType::Bool) };
+    if axis + 1 == source.ndim() && dispatch::needs_no_rules(&[&source]) {
+        let shape = [&source.shape()[..axis], &[byte_count]].concat();
+        let pass = OnePass::PackBits { little: bitorder == BitOrder::Little };
+        return dispatch::in_one_pass(pass, &[&truths(&source)?], &shape, DType::UInt8);
+    }
     let bits = resized(&source.cast(DType::Bool)?, axis, byte_count * 8)?;
     let plane = |bit| bits.view(bits.layout().clone().narrow(axis, bit, byte_count, 8));
     let planes: [_; 8] = std::array::from_fn(plane);
@@ -65,9 +83,11 @@ pub fn unpackbits(
             .ok_or_else(|| error!(Value, "a count of {count} leaves off more than {total} bits"))?,
         _ => count.map_or(total, isize::unsigned_abs),
     };
-    let row = |byte: u8| std::array::from_fn::<_, 8, _>(|bit| byte >> bitorder.shift(bit) & 1);
-    let table: Vec<_> = (0..=u8::MAX).flat_map(row).collect();
-    let table = Array::from_slice(&table, &[256, 8])?.to_device(a.device())?;
+    let table = match bitorder {
+        BitOrder::Big => &const { BitOrder::Big.table() },
+        BitOrder::Little => &const { BitOrder::Little.table() },
+    };
+    let table = Array::from_slice(table, &[256, 8])?.to_device(a.device())?;
     let mut shape = Shape::from_slice(source.shape());
     shape[axis] = total;
     let bits = table.take(&source, 0)?.move_axis(source.ndim(), axis + 1).reshape(shape)?;

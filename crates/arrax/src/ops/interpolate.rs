@@ -2,7 +2,7 @@
 
 use arrax_base::{
     Tuple,
-    kernel::{Binary, Unary},
+    kernel::{Binary, OnePass, Unary},
 };
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
     elementwise::{Term, map},
     index::Picks,
 };
-use crate::{Array, DType, Result, ensure, op, s};
+use crate::{Array, DType, Result, dispatch, ensure, op, s};
 
 /// The values at `x` of the straight lines between the points `(xp, fp)`, in double precision.
 ///
@@ -71,6 +71,11 @@ fn between_knots(x: &Array, xp: &Array, fp: &Array, beyond: [Option<&Array>; 2])
         None => Ok(fp.select(0, end)),
     };
     let (left, right) = (outside(beyond[0], 0)?, outside(beyond[1], last)?);
+    let operands = [x, xp, fp, &left, &right];
+    if dtype == DType::Float64 && dispatch::needs_no_rules(&operands) {
+        let values = dispatch::in_one_pass(OnePass::Interpolate, &operands, x.shape(), dtype);
+        return values.map(Array::into_scalar);
+    }
 
     // The knot at or before each point, or else the first.
     let knots = xp.narrow(0, 1, last).searchsorted_with(x).side(Side::Right).run()?;

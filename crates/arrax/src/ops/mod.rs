@@ -13,7 +13,7 @@ mod einsum;
 pub(crate) mod elementwise;
 pub mod fft;
 mod grids;
-mod histogram;
+pub(crate) mod histogram;
 pub mod image;
 pub(crate) mod index;
 mod internal;

@@ -2,10 +2,10 @@
 
 use arrax_base::{Layout, Shape, Tuple, layout::check_rank};
 
-use super::{create::positions, index::Picks};
+use super::index::Picks;
 use crate::{
-    Array, Axes, Axis, DType, Data, Error, Ints, Operand, Result, Scalar, array::Meta, ensure,
-    error, op,
+    Array, Axes, Axis, DType, Data, Device, Error, Ints, Operand, Result, Scalar, array::Meta,
+    ensure, error, op, sparse::entry_rows,
 };
 
 /// Moves elements `shift` places along each axis, and those that fall off to the other end.
@@ -88,17 +88,22 @@ pub fn repeat(a: &Array, repeats: Data<'_>, #[default] axis: Axis) -> Result<Arr
     if counts.size() == 1 {
         return repeat_all(counts.item()?);
     }
-    if let least @ ..0 = counts.min_with(..).initial(0).run()?.item::<i64>()? {
+    // The kernel trusts what is checked here, so nobody else may change it.
+    let counts = counts.to_device(Device::Cpu)?;
+    let bounds =
+        crate::concatenate([&crate::zeros_like(&counts.narrow(0, 0, extent.min(1)))?, &counts], 0)?;
+    if let least @ ..0 = bounds.min_with(..).initial(0).run()?.item::<i64>()? {
         return Err(negative_count(least));
     }
-    // The total is checked as a float, since a sum of integers could wrap.
-    let rough_total = counts.sum_with(..).dtype(DType::Float64).run()?.item::<f64>()?;
-    ensure!(rough_total < 2_f64.powi(62), Value, "{rough_total} repeats are too many");
-    let total = counts.sum(..)?.item::<u64>()? as usize;
-    let ends = counts.to_device(a.device())?.cumsum(0)?;
-    let owners =
-        ends.searchsorted_with(positions(total, a.device())?).side(super::Side::Right).run()?;
-    Picks::along(axis).gather(&source, &[owners])
+    let most = bounds.max_with(..).initial(0).run()?.item::<i64>()?;
+    if most.checked_mul(extent as i64).is_none() {
+        // The total is checked as a float, since a sum of integers could wrap.
+        let rough_total = bounds.sum_with(..).dtype(DType::Float64).run()?.item::<f64>()?;
+        ensure!(rough_total < 2_f64.powi(62), Value, "{rough_total} repeats are too many");
+    }
+    let bounds = bounds.cumsum(0)?;
+    let total = if extent == 0 { 0 } else { bounds.select(0, extent).item::<u64>()? as usize };
+    Picks::along(axis).gather(&source, &[entry_rows(&bounds, total)?.to_device(a.device())?])
 }
 
 fn negative_count(count: i64) -> Error {

@@ -8,7 +8,7 @@ use arrax_base::{
 
 use super::{
     Parts, Pattern, SType,
-    groups::{merged, pick, spread},
+    groups::{pick, spread},
     view::check_fits,
 };
 use crate::{Array, Casting, DType, Device, Result, dispatch::Primitive, ops::elementwise::Map};
@@ -196,25 +196,22 @@ enum Form {
 
 /// The pattern with the entries of all, and the values of each at those.
 fn union(all: &[&Parts]) -> Result<(Pattern, Vec<Array>)> {
-    let (mut keys, mut slots) = (all[0].pattern.keys()?, Vec::new());
+    let (mut pattern, mut slots) = (all[0].pattern.clone(), Vec::new());
     for parts in &all[1..] {
-        let (grown, [moved, own]) = merged(&keys, &parts.pattern.keys()?)?;
+        let (grown, [moved, own]) = pattern.union(&parts.pattern)?;
         slots = match slots.is_empty() {
             true => vec![moved],
             false => slots.iter().map(|earlier| pick(&moved, earlier)).collect::<Result<_>>()?,
         };
         slots.push(own);
-        keys = grown;
+        pattern = grown;
     }
-    let count = keys.size();
+    let count = pattern.len();
     let widened = |(parts, own): (&&Parts, &Array)| match own.size() == count {
         true => Ok(parts.values.clone()),
         false => spread(&parts.values, own, count),
     };
     let values = all.iter().zip(&slots).map(widened).collect::<Result<_>>()?;
-    let pattern = match all.iter().find(|parts| parts.pattern.len() == count) {
-        Some(complete) => complete.pattern.clone(),
-        None => Pattern::from_keys(all[0].stype(), all[0].shape(), keys)?,
-    };
-    Ok((pattern, values))
+    let complete = all.iter().find(|parts| parts.pattern.len() == count);
+    Ok((complete.map_or(pattern, |parts| parts.pattern.clone()), values))
 }

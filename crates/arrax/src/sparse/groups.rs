@@ -1,11 +1,9 @@
 //! Sorting the keys of entries, and other steps on vectors of positions.
 
-use arrax_base::kernel::{Kernel, Sparse};
-
 use crate::{
     Array, DType, Device, Result,
     array::Meta,
-    dispatch::{self, Primitive, Write},
+    dispatch::{Primitive, Write},
     flatnonzero,
     ops::index::Picks,
 };
@@ -37,17 +35,6 @@ impl Groups {
         let count = self.order.size();
         spread(&super::pattern::entry_rows(&self.bounds, count)?, &self.order, count)
     }
-}
-
-/// The union of two vectors of increasing keys, and the position in it of each key of each.
-pub(super) fn merged(first: &Array, second: &Array) -> Result<(Array, [Array; 2])> {
-    let slots = Meta::new(&[first.size() + second.size()], DType::Int64, Device::Cpu)?;
-    let slots = dispatch::compute(Kernel::Sparse(Sparse::Union), &[first, second], slots)?;
-    let count = slots.max_with(..).initial(-1).run()?.item::<i64>()? + 1;
-    let slots = [slots.narrow(0, 0, first.size()), slots.narrow(0, first.size(), second.size())];
-    let keys = spread(first, &slots[0], count as usize)?;
-    Write::Scatter(Picks::along(0)).apply(&keys, &[second, &slots[1]])?;
-    Ok((keys, slots))
 }
 
 /// Whether each key is greater than the one before it.

@@ -38,7 +38,7 @@ pub(crate) mod write;
 pub use self::{create::*, members::*, pick::functions::*, product::functions::*};
 pub(crate) use self::{
     parts::Parts,
-    pattern::Pattern,
+    pattern::{Pattern, entry_rows},
     view::{any, with_dense},
 };
 use crate::table::keywords;

@@ -121,9 +121,7 @@ impl Parts {
             return Ok(self);
         }
         let kept = nonzero_entries(&self.values, 1)?;
-        let keys = pick(&self.pattern.keys()?, &kept)?;
-        let pattern = Pattern::from_keys(self.stype(), self.shape(), keys)?;
-        Ok(Self::new(pattern, pick(&self.values, &kept)?))
+        Ok(Self::new(self.pattern.keeping(&kept)?, pick(&self.values, &kept)?))
     }
 
     /// The same elements under a sparse storage type. The values may be shared with these.

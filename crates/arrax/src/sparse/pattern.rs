@@ -192,6 +192,43 @@ impl Pattern {
         Ok((starts, lengths))
     }
 
+    /// The pattern of some entries, which are in order.
+    pub(super) fn keeping(&self, entries: &Array) -> Result<Self> {
+        let indptr = self.0.indptr.as_ref().map(|indptr| searchsorted(entries, indptr));
+        Ok(Self::new(self.shape(), pick(self.indices(), entries)?, indptr.transpose()?))
+    }
+
+    /// The pattern with the entries of two that are alike in type and shape, and the position in it
+    /// of each entry of each.
+    pub(super) fn union(&self, other: &Self) -> Result<(Self, [Array; 2])> {
+        // To the kernel, the indices of a row-sparse array are one row.
+        let indptr = |pattern: &Self| match &pattern.0.indptr {
+            Some(indptr) => Ok(indptr.clone()),
+            None => Array::from_slice(&[0, pattern.len() as i64], &[2]),
+        };
+        let (own, others, most) = (indptr(self)?, indptr(other)?, self.len() + other.len());
+        let vector = |length| Array::uninit(Meta::new(&[length], DType::Int64, Device::Cpu)?);
+        let outputs = [vector(most)?, vector(most)?, vector(own.size())?];
+        let inputs = [self.indices(), &own, other.indices(), &others];
+        dispatch::launch(Kernel::Sparse(Sparse::Union), &inputs, &outputs)?;
+        let [slots, indices, indptr] = outputs;
+        let count = indptr.select(0, own.size() - 1).item::<u64>()? as usize;
+        // Little memory may stay unused for as long as the pattern lives.
+        let indices = indices.narrow(0, 0, count);
+        let indices = if count < most - most / 8 { indices.copy()? } else { indices };
+        let pattern = Self::new(self.shape(), indices, self.0.indptr.as_ref().map(|_| indptr));
+        Ok((pattern, [slots.narrow(0, 0, self.len()), slots.narrow(0, self.len(), other.len())]))
+    }
+
+    /// The transpose of a CSR matrix, and the original of each of its entries.
+    pub(super) fn transposed(&self) -> Result<(Self, &Array)> {
+        let (ByColumn { used, pattern, order }, shape) = (self.by_column()?, self.shape());
+        check_fits("a list of row starts", &[shape[1] + 1], DType::Int64)?;
+        let earlier = searchsorted(used, &positions(shape[1] + 1, Device::Cpu)?)?;
+        let indptr = pick(pattern.indptr(), &earlier)?;
+        Ok((Self::new(&[shape[1], shape[0]], pattern.indices().clone(), Some(indptr)), order))
+    }
+
     /// Patterns that differ only in their rows, one below the other.
     pub(super) fn stacked(patterns: &[&Self]) -> Result<Self> {
         let (mut shape, mut count) = (patterns[0].0.shape.clone(), 0);
@@ -233,7 +270,7 @@ impl Pattern {
 }
 
 /// The row of each of the `count` entries that `indptr` divides up.
-pub(super) fn entry_rows(indptr: &Array, count: usize) -> Result<Array> {
+pub(crate) fn entry_rows(indptr: &Array, count: usize) -> Result<Array> {
     let rows = Meta::new(&[count], DType::Int64, Device::Cpu)?;
     dispatch::compute(Kernel::Sparse(Sparse::Rows), &[indptr], rows)
 }

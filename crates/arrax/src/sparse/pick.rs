@@ -72,7 +72,7 @@ impl Parts {
 }
 
 pub(super) mod functions {
-    use super::{Parts, Pattern, SType, pick, within};
+    use super::{Parts, SType, pick, within};
     use crate::{
         Array, Result, error, op,
         sparse::{
@@ -105,7 +105,7 @@ pub(super) mod functions {
             SType::Csr => whole.pattern.picked_rows(&rows)?.1,
             _ => whole.pattern.locate(&rows)?[1].clone(),
         };
-        let pattern = Pattern::from_keys(stype, shape, pick(&whole.pattern.keys()?, &entries)?)?;
+        let pattern = whole.pattern.keeping(&entries)?;
         Parts::new(pattern, pick(&whole.values, &entries)?).into_array()
     }
 }

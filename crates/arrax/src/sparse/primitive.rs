@@ -9,8 +9,9 @@ use super::{Pattern, groups::pick};
 use crate::{
     Array, DType, Result,
     array::Meta,
+    ascontiguousarray,
     autodiff::{Backward, Batch, Gradient, Pullback, Tangents},
-    dispatch::{Outputs, Primitive},
+    dispatch::{self, Outputs, Primitive},
     ensure,
     ops::index::Picks,
 };
@@ -27,7 +28,7 @@ pub(super) fn has_packed_rows(x: &Array) -> bool {
 
 /// The CSR matrix with these values, times a vector or a matrix of the same working dtype.
 pub(super) fn product(pattern: &Pattern, values: &Array, dense: &Array) -> Result<Array> {
-    let values = crate::ascontiguousarray(values, None)?;
+    let values = ascontiguousarray(values, None)?;
     OnPattern { kernel: Sparse::Product, pattern: pattern.clone() }.of(&values, &packed(dense)?)
 }
 
@@ -39,6 +40,26 @@ pub(super) fn transposed_product(
 ) -> Result<(Array, Array)> {
     let columns = pattern.by_column()?;
     Ok((product(&columns.pattern, &pick(values, &columns.order)?, dense)?, columns.used.clone()))
+}
+
+/// The transposed product with a vector, unless that needs rules or would be mostly zero.
+pub(super) fn transposed_by_vector(
+    pattern: &Pattern,
+    values: &Array,
+    vector: &Array,
+) -> Result<Option<Array>> {
+    let columns = pattern.shape()[1];
+    if !(vector.ndim() == 1
+        && values.dtype().is_float()
+        && columns <= pattern.len()
+        && dispatch::needs_no_rules(&[values, vector]))
+    {
+        return Ok(None);
+    }
+    let (values, vector) = (ascontiguousarray(values, None)?, ascontiguousarray(vector, None)?);
+    let inputs = [&values, &vector, pattern.indices(), pattern.indptr()];
+    let sums = Meta::new(&[columns], DType::Float64, vector.device())?;
+    dispatch::compute(Kernel::Sparse(Sparse::Transposed), &inputs, sums).map(Some)
 }
 
 /// The elements of `left @ right.T` that lie at the entries.

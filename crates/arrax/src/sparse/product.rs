@@ -2,15 +2,18 @@
 
 use super::{
     Parts, Pattern, SType,
-    groups::pick,
+    groups::{host_zeros, pick},
     parts::check_shape,
     pattern::element_keys,
-    primitive::{has_packed_rows, product, transposed_product, working_dtype},
+    primitive::{
+        has_packed_rows, product, transposed_by_vector, transposed_product, working_dtype,
+    },
 };
 use crate::{Array, DType, Device, Result, ascontiguousarray, positions};
 
-/// The most terms that a product of two CSR matrices holds at once, unless one row has more.
-const MAX_TERMS: usize = 1 << 20;
+/// The most terms that a product of two CSR matrices holds at once, unless one row has more. They
+/// are sorted while they are in the cache.
+const MAX_TERMS: usize = 1 << 16;
 
 /// `a @ b` in `dtype`, for shapes that match, unless neither is a sparse matrix.
 ///
@@ -70,7 +73,11 @@ impl Factor {
                 return product(&pattern, &working(&values)?, &working(&other)?)?.cast(dtype);
             }
             (SType::Csr, true) => {
-                transposed_product(pattern, &working(&values)?, &working(other)?)?
+                let (values, other) = (working(&values)?, working(other)?);
+                if let Some(sums) = transposed_by_vector(pattern, &values, &other)? {
+                    return sums.cast(dtype);
+                }
+                transposed_product(pattern, &values, &other)?
             }
             (_, false) => (crate::matmul(&values, &other.cast(dtype)?)?, pattern.indices().clone()),
             (_, true) => {
@@ -95,14 +102,26 @@ fn with_needed_rows(pattern: &Pattern, table: &Array, dtype: DType) -> Result<(P
     Ok((renumbered, table.take(pattern.indices(), 0)?))
 }
 
-/// Lists every term of the product, and sums those of each element.
+/// Multiplies blocks of rows, each with about [`MAX_TERMS`] terms.
 fn csr_by_csr(a: &Parts, b: &Parts) -> Result<Parts> {
-    let shape = [a.shape()[0], b.shape()[1]];
-    let count = b.pattern.extents_of(a.pattern.indices())?.1.sum(..)?.item::<u64>()?;
-    if count as usize > MAX_TERMS && shape[0] > 1 {
-        let [upper, lower] = [0..shape[0] / 2, shape[0] / 2..shape[0]];
-        return Parts::stacked(&[csr_by_csr(&a.rows(upper)?, b)?, csr_by_csr(&a.rows(lower)?, b)?]);
+    let lengths = b.pattern.extents_of(a.pattern.indices())?.1;
+    let before = crate::concatenate([host_zeros(&[1], DType::Int64)?, lengths.cumsum(0)?], 0)?;
+    let before = pick(&before, a.pattern.indptr())?.to_vec::<u64>()?;
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    loop {
+        let fitting = before.partition_point(|&terms| terms <= before[start] + MAX_TERMS as u64);
+        let end = (fitting - 1).max(start + 1).min(a.shape()[0]);
+        blocks.push(summed_terms(&a.rows(start..end)?, b)?);
+        if end == a.shape()[0] {
+            return if start == 0 { Ok(blocks.swap_remove(0)) } else { Parts::stacked(&blocks) };
+        }
+        start = end;
     }
+}
+
+/// Lists every term of the product, and sums those of each element.
+fn summed_terms(a: &Parts, b: &Parts) -> Result<Parts> {
+    let shape = [a.shape()[0], b.shape()[1]];
     let (terms, of_b) = b.pattern.picked_rows(a.pattern.indices())?;
     let of_a = &terms.coordinates()?[0];
     let keys = element_keys(&pick(&a.pattern.coordinates()?[0], of_a)?, terms.indices(), shape[1])?;

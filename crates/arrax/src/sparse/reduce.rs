@@ -2,17 +2,12 @@
 
 use arrax_base::kernel::{Binary, Expr, Reduction};
 
-use super::{
-    Parts, SType,
-    elementwise::Split,
-    groups::{host_zeros, spread},
-    primitive::product,
-};
+use super::{Parts, SType, elementwise::Split, groups::spread, primitive::product};
 use crate::{
-    Array, DType, Device, Result,
+    Array, Device, Result,
     ops::{
         elementwise::{Formula, map},
-        index::{Picks, scatter_add},
+        histogram::tally::in_slots,
         reduce::Over,
     },
 };
@@ -74,8 +69,6 @@ fn sums(parts: &Parts, axis: usize) -> Result<Array> {
         return product(pattern, &values.cast(working)?, &ones)?.cast(dtype);
     }
     // Terms are added one by one here, so in double precision.
-    let wide = if dtype.is_inexact() { dtype.promote(DType::Float64) } else { dtype };
-    let totals = host_zeros(&[parts.shape()[1 - axis]], wide)?;
-    scatter_add(&totals, &Picks::along(0), values, &pattern.coordinates()?[1 - axis..][..1])?;
-    totals.cast(dtype)
+    let slots = if axis == 0 { pattern.indices() } else { &pattern.coordinates()?[0] };
+    in_slots(slots, Some(values), parts.shape()[1 - axis])?.cast(dtype)
 }

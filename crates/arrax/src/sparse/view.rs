@@ -46,6 +46,10 @@ impl Parts {
         let Some(whole) = array.stored_for_work()? else { return Ok(None) };
         match whole.rows_that_are(array) {
             Some(rows) => whole.rows(rows).map(Some),
+            None if whole.has_as_matrix(array) && whole.is_all_of(&array.t()) => {
+                let (pattern, entries) = whole.pattern.transposed()?;
+                Ok(Some(Self::new(pattern, pick(&whole.values, entries)?)))
+            }
             None if whole.has_as_matrix(array) => {
                 let [keys, values] = whole.elements_in(array.layout())?;
                 Self::summed(SType::Csr, array.shape(), keys, &values).map(Some)

@@ -2,19 +2,15 @@
 
 mod bins;
 mod estimator;
-mod slots;
+pub(crate) mod tally;
 
-use arrax_base::{Shape, Tuple};
+use arrax_base::Tuple;
 
 pub use self::{
     bins::{Bins, GridBins},
     estimator::BinEstimator,
 };
-use super::{
-    Side,
-    elementwise::map,
-    index::{Picks, scatter_add},
-};
+use super::{Side, elementwise::map, index::check_range};
 use crate::{Array, DType, Data, Result, bail, ensure, error, op};
 
 /// How many values fall in each bin, and the edges of the bins.
@@ -41,7 +37,7 @@ pub fn histogram(
     let edges =
         histogram_bin_edges_with(a, bins).maybe_range(range).maybe_weights(weights).run()?;
     let weights = weights.map(Array::ravel).transpose()?;
-    let totals = tally(&[values], std::slice::from_ref(&edges), weights.as_ref())?;
+    let totals = tally::in_bins(&[values], std::slice::from_ref(&edges), weights.as_ref())?;
     let totals = totals.astype(weights.map_or(DType::Int64, |weights| weights.dtype()))?;
     match density {
         Some(true) => Ok((densities(&totals, std::slice::from_ref(&edges))?, edges)),
@@ -100,7 +96,7 @@ pub fn histogramdd(
     let edges = edges.collect::<Result<Vec<_>>>()?;
 
     let weights = weights.map(|weights| real_weights(weights, count)).transpose()?;
-    let totals = tally(&coordinates, &edges, weights.as_ref())?.astype(DType::Float64)?;
+    let totals = tally::in_bins(&coordinates, &edges, weights.as_ref())?.astype(DType::Float64)?;
     Ok((if density == Some(true) { densities(&totals, &edges)? } else { totals }, edges))
 }
 
@@ -130,7 +126,8 @@ pub fn histogram2d(
 
 /// How often each integer from 0 up occurs in a vector, or the `float64` sum of its `weights`.
 ///
-/// The result reaches the greatest of them, and has at least `minlength` elements.
+/// The result reaches the greatest of them, and has at least `minlength` elements. Under `jit`,
+/// where a length cannot depend on values, it has just so many, and a greater integer is an error.
 #[op]
 pub fn bincount(
     x: &Array,
@@ -138,19 +135,41 @@ pub fn bincount(
     #[option(0_usize)] minlength: usize,
 ) -> Result<Array> {
     ensure!(x.ndim() == 1, Value, "expected a vector, not shape {}", Tuple(x.shape()));
-    let (slots, mut length) = (x.to_indices()?, minlength);
-    if x.size() > 0 {
-        let Some(all) = slots.all_members() else {
-            bail!(Runtime, "the length of the result depends on values, and there are none")
-        };
-        // Without a sign a negative integer is the greatest, so one pass looks for both.
-        let unsigned = all.view_as(all.layout().clone(), DType::UInt64, false);
-        let greatest = unsigned.max(..)?.item::<u64>()? as i64;
-        ensure!(greatest >= 0, Value, "negative integers such as {greatest} have no bin");
-        length = length.max(greatest as usize + 1);
-    }
+    let slots = if x.dtype().is_integer() { x.clone() } else { x.to_indices()? };
+    let length = match slots.all_members() {
+        _ if x.size() == 0 => minlength,
+        Some(all) => minlength.max(slot_count(&all)?),
+        None if minlength > 0 => {
+            check_range(&slots, 0, minlength, move |stray| {
+                error!(
+                    Value,
+                    "under jit `minlength` is the length, and {stray} has no bin among {minlength}"
+                )
+            })?;
+            minlength
+        }
+        None => {
+            bail!(Runtime, "without `minlength` the length depends on values, and there are none")
+        }
+    };
     let weights = weights.map(|weights| real_weights(weights, x.size())).transpose()?;
-    sum_into_slots(&[length], &[slots], weights.as_ref())
+    tally::in_slots(&slots, weights.as_ref(), length)
+}
+
+/// One more than the greatest of some integers, none of which may be negative.
+fn slot_count(slots: &Array) -> Result<usize> {
+    // Without a sign a negative integer is the greatest, so one pass looks for both.
+    let unsigned = match slots.dtype().size() {
+        1 => DType::UInt8,
+        2 => DType::UInt16,
+        4 => DType::UInt32,
+        _ => DType::UInt64,
+    };
+    let greatest = slots.view_as(slots.layout().clone(), unsigned, false).max(..)?.item::<u64>()?;
+    if slots.dtype().integer_range().is_some_and(|(_, most)| i128::from(greatest) > most) {
+        bail!(Value, "negative integers such as {} have no bin", slots.min(..)?.to_scalar()?);
+    }
+    Ok(greatest.min(i64::MAX as u64) as usize + 1)
 }
 
 /// For each of `x`, the number of its bin, where bin `i` lies between edges `i - 1` and `i`.
@@ -196,29 +215,6 @@ fn real_weights(weights: &Array, count: usize) -> Result<Array> {
     check_weights(weights, &[count])?;
     ensure!(!weights.dtype().is_complex(), Type, "weights must be real, not {}", weights.dtype());
     weights.cast(DType::Float64)
-}
-
-/// The total weight of the points in each cell of a grid, as a view in a wide dtype.
-fn tally(coordinates: &[Array], edges: &[Array], weights: Option<&Array>) -> Result<Array> {
-    let slots_of = |(values, edges)| slots::of(values, edges);
-    let slots = coordinates.iter().zip(edges).map(slots_of).collect::<Result<Vec<_>>>()?;
-    let shape: Shape = edges.iter().map(|edges| edges.size() + 1).collect();
-    let totals = sum_into_slots(&shape, &slots, weights)?;
-    Ok((0..shape.len()).fold(totals, |totals, axis| totals.narrow(axis, 1, shape[axis] - 2)))
-}
-
-/// Sums weights, or else ones, into a new array.
-fn sum_into_slots(shape: &[usize], slots: &[Array], weights: Option<&Array>) -> Result<Array> {
-    let device = slots[0].device();
-    let one = || Array::from_scalar(1.into(), DType::Int64, device);
-    let weights = weights.map_or_else(one, |weights| weights.to_device(device))?;
-    let dtype = match weights.dtype() {
-        inexact if inexact.is_inexact() => inexact.promote(DType::Float64),
-        exact => exact.accumulator(),
-    };
-    let totals = crate::zeros_with(shape, dtype).device(device).run()?;
-    scatter_add(&totals, &Picks { axes: (0..shape.len()).collect(), place: 0 }, &weights, slots)?;
-    Ok(totals)
 }
 
 /// Divides by the volume of each cell, and by the sum of all.

@@ -93,7 +93,11 @@ pub fn unravel_index(
     })?;
     let along = |(extent, stride): (usize, isize)| {
         map([&positions], DType::Int64, |[position]| {
-            position.binary(Binary::FloorDivide, stride).binary(Binary::Remainder, extent)
+            // The fastest axis needs no quotient, and the slowest no remainder.
+            let steps =
+                if stride == 1 { position } else { position.binary(Binary::FloorDivide, stride) };
+            let is_slowest = extent * stride.unsigned_abs() == layout.size();
+            if is_slowest { steps } else { steps.binary(Binary::Remainder, extent) }
         })
         .map(Array::into_scalar)
     };

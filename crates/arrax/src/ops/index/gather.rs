@@ -2,7 +2,7 @@
 
 use arrax_base::{
     Shape, Tuple,
-    kernel::{Indexing, Kernel},
+    kernel::{Indexing, Kernel, OnePass},
     layout::{AxisList, broadcast_into},
 };
 use smallvec::SmallVec;
@@ -11,7 +11,7 @@ use crate::{
     Array, DType, Result,
     array::Meta,
     autodiff::{Batch, Gradient, Pullback, Tangents, gate},
-    dispatch::{Outputs, Primitive, Write},
+    dispatch::{self, Outputs, Primitive, Write},
     ensure, error,
     ops::{create::positions, elementwise::map},
     sparse,
@@ -151,6 +151,19 @@ pub(crate) fn scatter_add(
     indices: &[Array],
 ) -> Result<()> {
     picks.write(Write::ScatterAdd, target, &values.cast(target.dtype())?, indices)
+}
+
+/// The rows of a table at indices that need no widening to `int64`, if there is such a kernel.
+pub(super) fn looked_up(table: &Array, indices: &Array) -> Result<Option<Array>> {
+    let (row, dtype) = (&table.shape()[1..], table.dtype());
+    if !(OnePass::looks_up(indices.dtype(), row.iter().product::<usize>() * dtype.size())
+        && table.layout().is_contiguous()
+        && dispatch::needs_no_rules(&[table, indices]))
+    {
+        return Ok(None);
+    }
+    let shape: Shape = indices.shape().iter().chain(row).copied().collect();
+    dispatch::in_one_pass(OnePass::LookUp, &[table, indices], &shape, dtype).map(Some)
 }
 
 fn harmless(indices: &[Array]) -> Result<SmallVec<[Array; 2]>> {

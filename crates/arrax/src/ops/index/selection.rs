@@ -7,6 +7,7 @@ use arrax_base::{
 
 use super::{
     BasicIndex, Picks,
+    gather::looked_up,
     key::Index,
     mask::{self, true_indices},
 };
@@ -46,6 +47,13 @@ impl Array {
                 [] => Ok(view),
                 [(0, mask)] if mask.dtype().is_bool() && selection.place == 0 => {
                     mask::selected(&view, mask)
+                }
+                [(0, indices)]
+                    if indices.ndim() > 0
+                        && selection.place == 0
+                        && let Some(rows) = looked_up(&view, indices)? =>
+                {
+                    Ok(rows)
                 }
                 arrays => {
                     let (picks, indices) = integer_indices(arrays, selection.place)?;

@@ -2,7 +2,7 @@
 
 use arrax_base::Tuple;
 
-use super::{Picks, bounds::OutOfRange};
+use super::{Picks, bounds::OutOfRange, gather::looked_up};
 use crate::{
     Array, Axis, Result, ensure, op,
     ops::{create::positions, deliver},
@@ -27,6 +27,11 @@ pub fn take(
     #[option(OutOfRange::Raise)] mode: OutOfRange,
 ) -> Result<Array> {
     let (source, axis) = axis.resolve(a)?;
+    if (axis, mode) == (0, OutOfRange::Raise)
+        && let Some(rows) = looked_up(&source, indices)?
+    {
+        return deliver(rows, out);
+    }
     let indices = mode.confine(indices, source.shape()[axis])?.to_device(a.device())?;
     deliver(Picks::along(axis).gather(&source, &[indices])?, out)
 }

@@ -6,8 +6,7 @@ use crate::{Array, Result, array::Meta, dispatch};
 
 /// Whether a layer may go to its kernel, which has no rules, and not through its composition.
 pub(super) fn suits(inputs: &[Array]) -> bool {
-    inputs.iter().all(|input| input.device().is_host() && input.size() > 0)
-        && !dispatch::is_transformed(&Vec::from_iter(inputs))
+    inputs.iter().all(|input| input.size() > 0) && dispatch::needs_no_rules(&Vec::from_iter(inputs))
 }
 
 /// Runs the kernel into new arrays of these shapes.

@@ -1,12 +1,15 @@
 //! Folding an axis with any binary ufunc: wholly, step by step, or in segments.
 
-use arrax_base::{Tuple, kernel::Binary};
+use arrax_base::{
+    Shape, Tuple,
+    kernel::{Binary, OnePass},
+};
 
 use super::{Function, at::update};
 use crate::{
     Array, Axes, Axis, DType, Ints, Result, Scalar,
     array::check_room,
-    bail, ensure, op,
+    bail, dispatch, ensure, op,
     ops::{
         deliver,
         index::Picks,
@@ -89,10 +92,17 @@ pub fn reduceat(
     if let Some(stray) = indices.iter().find(|start| !(0..extent as isize).contains(start)) {
         bail!(Index, "index {stray} is out of bounds for an axis of size {extent}");
     }
-    // Lists that grow by doubling hold the starts, and two numbers for each element of a short segment.
-    check_room(indices.len() + extent.min(indices.len().saturating_mul(LONG_SEGMENT)), 32)?;
+    check_room(indices.len(), size_of::<i64>())?;
     let starts: Vec<_> = indices.iter().map(|&start| start as i64).collect();
     let listed = |at: &[i64]| Array::from_slice(at, &[at.len()])?.to_device(array.device());
+    if let Some(kernel) = function.kernel(dtype).filter(|&kernel| OnePass::folds(kernel, dtype))
+        && array.size() > 0
+        && dispatch::needs_no_rules(&[array])
+    {
+        return deliver(fold_segments(&array.cast(dtype)?, axis, kernel, &listed(&starts)?)?, out);
+    }
+    // Lists that grow by doubling hold two numbers for each element of a short segment.
+    check_room(extent.min(indices.len().saturating_mul(LONG_SEGMENT)), 32)?;
     let layers = |at: &[i64]| array.take(&listed(at)?, axis)?.cast(dtype);
 
     // Each total starts as its first element, and those of short segments take in the rest together.
@@ -111,6 +121,14 @@ pub fn reduceat(
     }
     update(function, &totals, &Picks::along(axis), &[listed(&owners)?], Some(&layers(&rest)?))?;
     deliver(totals, out)
+}
+
+fn fold_segments(x: &Array, axis: usize, function: Binary, starts: &Array) -> Result<Array> {
+    let mut shape = Shape::from_slice(x.shape());
+    let [blocks, width] = [&shape[..axis], &shape[axis + 1..]].map(|part| part.iter().product());
+    let values = x.reshape([blocks, shape[axis], width])?;
+    shape[axis] = starts.size();
+    dispatch::in_one_pass(OnePass::Segments(function), &[&values, starts], &shape, x.dtype())
 }
 
 fn one_axis(array: &Array, axis: Axis) -> Result<usize> {
