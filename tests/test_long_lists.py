@@ -3,7 +3,7 @@
 import arrax
 import numpy
 import pytest
-from arrax import np
+from arrax import np, npx
 from harness import assert_same
 from harness.isolation import run_python
 from numpy import inf, nan
@@ -23,7 +23,9 @@ def agree(call, *arrays, ulps=0):
 
 
 @pytest.mark.parametrize("dtype", INDEX_DTYPES)
-@pytest.mark.parametrize(("count", "bins"), [(5, 3), (4099, 100), (70_001, 513), (90_000, 9000)])
+@pytest.mark.parametrize(
+    ("count", "bins"), [(5, 3), (4099, 100), (70_001, 513), (90_000, 9000), (999, 200_000)]
+)
 def test_bincount(rng, dtype, count, bins):
     slots = rng.integers(0, min(bins, numpy.iinfo(dtype).max), count).astype(dtype)
     # Sums of whole numbers are exact in any order.
@@ -77,7 +79,7 @@ def test_a_branch_that_is_not_taken_looks_nothing_up():
     table = np.arange(3.0)
 
     def guarded(flag, indices):
-        return arrax.cond(flag, lambda: table[indices], lambda: np.zeros(1))
+        return npx.cond(flag, lambda: table[indices], lambda: np.zeros(1))
 
     picked = arrax.vmap(guarded, in_axes=(0, None))(np.zeros(2, bool), np.array([9], "uint8"))
     assert picked.tolist() == [[0], [0]]
@@ -175,6 +177,20 @@ def test_repeats_by_count(rng, most):
     agree(lambda np, x, counts: np.repeat(x, counts), *rng.integers(0, most, (2, 20_000)))
 
 
+@pytest.mark.parametrize("density", [0.02, 0.25, 0.97])
+def test_nonzero(rng, density):
+    agree(lambda np, x: [*np.nonzero(x), *np.nonzero(x.reshape(3, -1))], rng.random(9003) < density)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_many_short_parts(rng, dtype):
+    def joins(np, x):
+        uneven = np.split(x.ravel(), [0, 1, 70, 70, *range(100, x.size, 777)])
+        return np.concatenate(uneven[::-1]), np.stack(list(x)[::-1]), np.array([*x, x[0]])
+
+    agree(joins, rng.integers(0, 99, (300, 501)).astype(dtype))
+
+
 def test_threads_change_no_bits():
     program = """if True:
         import zlib
@@ -184,7 +200,8 @@ def test_threads_change_no_bits():
         matrix, starts = sparse.csr_matrix((x, keys)), np.arange(0, 200_000, 777)
         results = [np.bincount(keys[0], x), np.histogram(x, 50, weights=x)[0]]
         results += [np.add.reduceat(x, starts), matrix @ x[:900], matrix.T @ x[:900]]
-        results += [(matrix + matrix.T).data]
+        results += [(matrix + matrix.T).data, (matrix[:50] @ matrix).data]
+        results += [rng.integers(3 << 24, size=200_000), np.concatenate(np.split(x, 125)[::-1])]
         print([zlib.crc32(y.tobytes()) for y in results])
     """
     assert len({run_python(program, ARRAX_NUM_THREADS=threads) for threads in "13"}) == 1

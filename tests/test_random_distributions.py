@@ -156,6 +156,13 @@ def test_integers_have_no_bias_near_the_full_range():
     assert_equally_likely(draw("integers", -(2**63), 2**63) >> 60, 16)
 
 
+def test_small_integers_have_no_bias():
+    # Without rejection, one of every three would be favoured by one part in 85.
+    values = np.random.default_rng(0).integers(3 << 24, size=2_000_000)
+    assert_equally_likely(numpy.asarray(values % 3), 3)
+    assert_equally_likely(draw("integers", -3, 4, dtype="int8") + 3, 7)
+
+
 def test_multinomial_and_dirichlet_marginals():
     pvals = [0.5, 0.05, 0.0, 0.25, 0.2]
     counts = draw("multinomial", 90, pvals)

@@ -346,3 +346,22 @@ def test_products_with_vectors(dtype, density):
     check(x.T @ np.array(v)[::2], a.T @ v[::2], dtype)
     check(x.sum(0, dtype=dtype), a.sum(0, dtype=dtype), dtype)
     check(x.T.tostype("csr"), a.T, dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
+@pytest.mark.parametrize("shape", [(3, 5), (400, 300), (20, 9000)])
+def test_two_patterns(dtype, shape):
+    rng = numpy.random.default_rng(0)
+    a, b = (rng.integers(-9, 9, (2, *shape)) * (rng.random((2, *shape)) < 0.1)).astype(dtype)
+    a[[0, -1]] = 0
+    inner = rng.integers(-1, 2, (50, shape[0])).astype(dtype)
+    x, y, z = map(sparse.csr_matrix, (a, b, inner))
+    for got, want in [(x + y, a + b), (y - x, b - a), (x * y, a * b), (z @ y, inner @ b)]:
+        check(got, want, dtype)
+        assert got.asscipy().has_canonical_format
+    assert (x * y).nnz == numpy.count_nonzero(a * b)
+
+
+def test_an_infinity_times_what_is_not_stored_is_nan():
+    x, y = sparse.csr_matrix([[numpy.inf, 0, 2]]), sparse.csr_matrix([[0, 3.0, 4]])
+    assert str((x * y).data.tolist()) == "[nan, 8.0]"

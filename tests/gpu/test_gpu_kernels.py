@@ -154,6 +154,7 @@ def test_random_numbers_are_the_cpus(dtype):
     def draws():
         rng = np.random.default_rng(7)
         exact = [rng.random(1001, dtype), rng.integers(-3, 2**62 + 2**61, 501), rng.permutation(9)]
+        exact += [rng.integers(-9, 3 << 24, 2001), rng.integers(-3, 4, 7, "int8")]
         return exact, rng.standard_normal(1001, dtype), rng.gamma(2.0, size=5), rng.poisson(3, 5)
 
     compare(lambda: draws()[0])

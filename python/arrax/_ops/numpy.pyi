@@ -535,7 +535,8 @@ def bartlett(M: int, dtype: DTypeLike | None = None, device: str | None = None, 
 def bincount(x: ArrayLike, weights: ArrayLike | None = None, minlength: int = 0) -> ndarray:
     r"""How often each integer from 0 up occurs in a vector, or the `float64` sum of its `weights`.
 
-    The result reaches the greatest of them, and has at least `minlength` elements.
+    The result reaches the greatest of them, and has at least `minlength` elements. Under `jit`,
+    where a length cannot depend on values, it has just so many, and a greater integer is an error.
     """
 
 class _bitwise_and(_core.ufunc):

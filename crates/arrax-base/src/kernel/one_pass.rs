@@ -21,6 +21,8 @@ pub enum OnePass {
     /// Reads `[values, starts]`, and folds the middle one of three axes from each `int64` start to
     /// the next, or else takes the one element. See [`Self::folds`].
     Segments(Binary),
+    /// Reads any number of arrays of one dtype, and lays their elements end to end.
+    Join,
     /// Reads bytes, and packs whether each is not zero into bits, lane by lane along the last axis.
     PackBits {
         /// Whether the least significant bit comes first.

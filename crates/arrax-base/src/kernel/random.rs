@@ -34,6 +34,14 @@ pub enum Distribution {
     /// All are `int64`, or all `uint64`. Packed, but a rejected word is followed by the element's
     /// own from step 1 on.
     Integer,
+    /// Gives each of `count` numbers from `least` on with equal probability, wrapped to any integer
+    /// dtype. Packed, from 32-bit words. A rejected word is followed as for [`Self::Integer`].
+    SmallInteger {
+        /// The first number.
+        least: i64,
+        /// How many there are: one at least.
+        count: u32,
+    },
     /// Reads `[shape]` and gives `float64`.
     Gamma {
         /// Whether to give the logarithm, which does not underflow for a small shape.

@@ -1,3 +1,5 @@
+use super::Binary;
+
 /// Work on a matrix in compressed sparse row form.
 ///
 /// `indptr` and `indices` are contiguous `int64` vectors. Row `i` has the entries from `indptr[i]`
@@ -23,4 +25,15 @@ pub enum Sparse {
     /// indices, indptr]`: for each entry of the first and then of the second its position in their
     /// union, and the pattern of that. Its `indices` are as many as the slots, and end in zeros.
     Union,
+    /// Adds, subtracts or multiplies two matrices of one shape. A product keeps no zeros.
+    ///
+    /// It reads their `[values, indices, indptr]`, of `float32` or `float64`, and then an `indptr`
+    /// that has room for each row of the result. It fills the result's three parts, and leaves what
+    /// is over of the first two unwritten.
+    Elementwise(Binary),
+    /// The matrix product, with the operands of [`Self::Elementwise`].
+    Matmul {
+        /// The width of the second matrix. Each thread holds one dense row.
+        columns: usize,
+    },
 }

@@ -101,9 +101,17 @@ pub(crate) unsafe fn nonzero(mask: Operand<'_>, out: Operand<'_>) -> Result<()> 
                     (axis as isize * strides[0] + first as isize * strides[1], strides[1]);
                 let to = out.first().cast::<i64>().wrapping_offset(start);
                 // SAFETY: the output has a column for each set bit, and each part has its own.
-                peel_axis(positions, extent, axis == 0, |pick, index| unsafe {
-                    to.offset(pick as isize * stride).write(index as i64)
-                });
+                let write =
+                    move |at: isize, index: usize| unsafe { to.offset(at).write(index as i64) };
+                // Constants let the compiler vectorise.
+                match (axis, stride) {
+                    (0, 1) => peel_axis(positions, extent, true, |pick, index| {
+                        write(pick as isize, index)
+                    }),
+                    _ => peel_axis(positions, extent, axis == 0, |pick, index| {
+                        write(pick as isize * stride, index)
+                    }),
+                }
             }
         });
     });
@@ -229,7 +237,33 @@ impl Bits {
 /// Writes `start` plus the place of each set bit, and counts them.
 #[inline(always)]
 fn list_bits(mut word: u64, start: usize, positions: &mut [MaybeUninit<usize>; WORD]) -> usize {
+    /// With more set bits than this, a word is faster to list byte by byte.
+    const DENSE: usize = 16;
+    /// For each byte, the places of its set bits and then zeros.
+    static PLACES: [[u32; 8]; 256] = {
+        let (mut places, mut at) = ([[0; 8]; 256], 0_usize);
+        while at < 256 * 8 {
+            let (byte, bit) = (at / 8, at % 8);
+            if byte >> bit & 1 == 1 {
+                places[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u32;
+            }
+            at += 1;
+        }
+        places
+    };
+
     let count = word.count_ones() as usize;
+    if count > DENSE {
+        let mut done = 0;
+        for (at, byte) in word.to_le_bytes().into_iter().enumerate() {
+            let places = PLACES[usize::from(byte)];
+            for (position, place) in positions[done..][..8].iter_mut().zip(places) {
+                position.write(start + 8 * at + place as usize);
+            }
+            done += byte.count_ones() as usize;
+        }
+        return count;
+    }
     // Writing past the count, eight at a time, makes the branch rare and predictable.
     for positions in &mut positions.as_chunks_mut::<8>().0[..count.div_ceil(8)] {
         for position in positions {

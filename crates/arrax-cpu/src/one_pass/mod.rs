@@ -2,6 +2,7 @@
 
 mod bits;
 mod interpolate;
+mod join;
 mod look_up;
 mod segments;
 pub(crate) mod tally;
@@ -37,7 +38,7 @@ macro_rules! with_narrow {
 pub(crate) unsafe fn run(pass: OnePass, inputs: &[Operand<'_>], out: &Operand<'_>) -> Result<()> {
     let first = &inputs[0];
     // SAFETY: the caller vouches for the operands, and each type is that of its operand's elements
-    // or rows. The output is borrowed once.
+    // or rows, or else a byte. The output is borrowed once.
     unsafe {
         let doubles = |input: usize| inputs[input].as_slice::<f64>();
         match pass {
@@ -78,6 +79,7 @@ pub(crate) unsafe fn run(pass: OnePass, inputs: &[Operand<'_>], out: &Operand<'_
                 })
                 .expect("only the functions and dtypes that it takes are asked for")
             }
+            OnePass::Join => join::run(inputs.iter().map(|part| part.as_slice()), out.as_uninit()),
             OnePass::PackBits { little } => {
                 let length = first.layout.shape()[first.layout.rank() - 1];
                 bits::pack(first.as_slice(), length, little, out.as_uninit());

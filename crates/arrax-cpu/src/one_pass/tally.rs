@@ -9,7 +9,12 @@ use arrax_base::{Result, ensure};
 use num_traits::Zero;
 
 use super::Position;
-use crate::{driver::work, isa::vectorized, memory::Scratch, sort::Knots};
+use crate::{
+    driver::work,
+    isa::vectorized,
+    memory::{Scratch, prefetch},
+    sort::Knots,
+};
 
 /// A part has at least this many terms, and this many for each slot.
 const LEAST_TERMS: usize = 4096;
@@ -24,6 +29,10 @@ const MARGIN: usize = 16;
 const COPIES: usize = 4;
 const MOST_COPIED_SLOTS: usize = 512;
 
+/// A table of more bytes than this leaves the nearer caches, so slots are asked for this far ahead.
+const FAR_BYTES: usize = 1 << 20;
+const LEAD: usize = 32;
+
 /// The [work] of one term.
 const TERM_WORK: usize = 64;
 
@@ -32,11 +41,14 @@ pub(crate) trait Total: Copy + Zero + Send + Sync {}
 
 impl<T: Copy + Zero + Send + Sync> Total for T {}
 
+/// Adds a range of the terms to a table.
+type AddRange<'a, T> = dyn Fn(Range<usize>, &mut [T]) -> Result<()> + Sync + 'a;
+
 /// Has `add` put each range of `0..terms` into a table of zeros, and sums those tables.
 pub(crate) fn in_parts<T: Total>(
     terms: usize,
     out: &mut [MaybeUninit<T>],
-    add: &(dyn Fn(Range<usize>, &mut [T]) -> Result<()> + Sync),
+    add: &AddRange<'_, T>,
 ) -> Result<()> {
     let (slots, pitch) = (out.len(), out.len() + MARGIN);
     let affordable = terms / LEAST_TERMS.max(slots * TERMS_PER_SLOT);
@@ -72,7 +84,7 @@ pub(crate) fn in_parts<T: Total>(
     })
 }
 
-fn zeroed<T: Total>(room: &mut [MaybeUninit<T>]) -> &mut [T] {
+pub(crate) fn zeroed<T: Total>(room: &mut [MaybeUninit<T>]) -> &mut [T] {
     room.fill(MaybeUninit::new(T::zero()));
     // SAFETY: every element has just been written.
     unsafe { room.assume_init_mut() }
@@ -110,6 +122,9 @@ fn add<I: Position, W: Copy, T: Total>(
             *total = copies.into_iter().fold(*total, T::add);
         }
         done = slots.len() - slots.len() % COPIES;
+    } else if size_of_val(table) > FAR_BYTES {
+        is_valid = add_far_apart(slots, weights, term, table).is_some();
+        done = slots.len().saturating_sub(LEAD);
     }
     is_valid &= add_in_turns(&slots[done..], &weights[done..], term, table.as_chunks_mut::<1>().0)
         .is_some();
@@ -130,6 +145,21 @@ fn add_in_turns<I: Position, W: Copy, T: Total, const N: usize>(
             let total = &mut table.get_mut(slots[copy].into() as usize)?[copy];
             *total = *total + term(weights[turn * N + copy]);
         }
+    }
+    Some(())
+}
+
+/// Leaves the last [`LEAD`] terms.
+fn add_far_apart<I: Position, W: Copy, T: Total>(
+    slots: &[I],
+    weights: &[W],
+    term: impl Fn(W) -> T,
+    table: &mut [T],
+) -> Option<()> {
+    for (slots, &weight) in slots.windows(LEAD + 1).zip(weights) {
+        prefetch(table.as_ptr().wrapping_add(slots[LEAD].into() as usize).cast());
+        let total = table.get_mut(slots[0].into() as usize)?;
+        *total = *total + term(weight);
     }
     Some(())
 }

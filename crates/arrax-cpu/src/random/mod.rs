@@ -70,6 +70,12 @@ pub(crate) unsafe fn run(
                 }
                 Ok(())
             }),
+            Distribution::SmallInteger { least, count } => match output.dtype.size() {
+                1 => packed::integers::<i8>(draw, least, count, output),
+                2 => packed::integers::<i16>(draw, least, count, output),
+                4 => packed::integers::<i32>(draw, least, count, output),
+                _ => packed::integers::<i64>(draw, least, count, output),
+            },
             Distribution::VonMises => sample::<1, VonMises>(draw, inputs, output),
             Distribution::Poisson => sample::<1, Poisson>(draw, inputs, output),
             Distribution::Binomial => sample::<2, Binomial>(draw, inputs, output),

@@ -7,6 +7,7 @@ use arrax_base::{
     kernel::{Distribution, Draw},
 };
 use fearless_simd::Simd;
+use num_traits::AsPrimitive;
 
 use super::{CHUNK, philox, share};
 use crate::{
@@ -108,4 +109,50 @@ fn normals<T: Packed>(words: &[[T::Word; 2]], output: &mut [MaybeUninit<T>]) {
         let [first, second] = normal_pair(simd, words);
         *pair = [MaybeUninit::new(first), MaybeUninit::new(second)];
     });
+}
+
+/// Runs [`Distribution::SmallInteger`], by Lemire's multiplication with rejection.
+///
+/// # Safety
+///
+/// As for [`share`].
+pub(super) unsafe fn integers<T: Copy + Send + 'static>(
+    draw: Draw,
+    least: i64,
+    count: u32,
+    output: &Operand<'_>,
+) -> Result<()>
+where
+    i64: AsPrimitive<T>,
+{
+    const PER_BLOCK: usize = size_of::<philox::Block>() / size_of::<u32>();
+    let surplus = count.wrapping_neg() % count;
+    let is_unfair = move |word: u32| word.wrapping_mul(count) < surplus;
+    let number = move |offset: u64| least.wrapping_add(offset as i64).as_();
+    let fill = |first: usize, part: &mut [MaybeUninit<T>]| {
+        let (mut blocks, step) = ([[0; 2]; CHUNK], CHUNK * PER_BLOCK);
+        for (part, first) in part.chunks_mut(step).zip((first..).step_by(step)) {
+            let blocks = &mut blocks[..part.len().div_ceil(PER_BLOCK)];
+            philox::consecutive(draw, first / PER_BLOCK, blocks);
+            let words: &[u32] = bytemuck::cast_slice(blocks);
+            let pairs = part.iter_mut().zip(words);
+            let has_unfair = vectorized!(move _ => {
+                let mut has_unfair = false;
+                for (element, &word) in pairs {
+                    element.write(number((u64::from(word) * u64::from(count)) >> u32::BITS));
+                    has_unfair |= is_unfair(word);
+                }
+                has_unfair
+            });
+            for at in
+                (0..if has_unfair { part.len() } else { 0 }).filter(|&at| is_unfair(words[at]))
+            {
+                // Wherever some word is unfair, so is a 64-bit zero.
+                part[at].write(number(philox::settle(draw, first + at, 0, u64::from(count - 1))));
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: the contract is the same.
+    unsafe { share(output, CHUNK, 48, &fill) }
 }

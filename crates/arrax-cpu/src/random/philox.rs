@@ -112,7 +112,7 @@ fn scaled(word: u64, last: u64) -> u128 {
 
 /// Replaces a word for as long as it is one of those that would favour some integers.
 #[cold]
-fn settle(draw: Draw, index: usize, mut word: u64, last: u64) -> u64 {
+pub(super) fn settle(draw: Draw, index: usize, mut word: u64, last: u64) -> u64 {
     let surplus = last.checked_add(1).map_or(0, |count| count.wrapping_neg() % count);
     let mut words = Words { draw, index, block: [0; 2], used: 2 };
     while (scaled(word, last) as u64) < surplus {

@@ -1,5 +1,6 @@
 //! Kernels on compressed sparse rows. One task does all of a row, so threads change no result.
 
+mod pair;
 mod union;
 mod vector;
 
@@ -48,6 +49,10 @@ pub(crate) unsafe fn run(
                 union::merge([pattern(0), pattern(2)], [0, 1, 2].map(|at| outputs[at].as_uninit()));
                 Ok(())
             }
+            (Sparse::Elementwise(_) | Sparse::Matmul { .. }, dtype) => {
+                let run = if dtype == DType::Float32 { of_pair::<f32> } else { of_pair::<f64> };
+                run(kernel, inputs, outputs)
+            }
             _ if output.layout.size() == 0 => Ok(()),
             (Sparse::Rows, _) => entry_rows(Rows(inputs[0].as_slice()), output.as_uninit()),
             (Sparse::Transposed, dtype) => {
@@ -65,6 +70,27 @@ pub(crate) unsafe fn run(
             (_, DType::Complex128) => multiply::<Complex64, 4>(kernel, inputs, output),
             _ => multiply::<i64, 4>(kernel, inputs, output),
         }
+    }
+}
+
+/// # Safety
+///
+/// As for [`run`], with values of `T`.
+unsafe fn of_pair<T: num_traits::Float + Default + Send + Sync>(
+    kernel: Sparse,
+    inputs: &[Operand<'_>],
+    outputs: &[Operand<'_>],
+) -> Result<()> {
+    // SAFETY: the operands are contiguous vectors of these types, and each output is borrowed once.
+    unsafe {
+        let matrices = [0, 3].map(|at| pair::Matrix::<T> {
+            values: inputs[at].as_slice(),
+            columns: inputs[at + 1].as_slice(),
+            rows: Rows(inputs[at + 2].as_slice()),
+        });
+        let (values, columns) = (outputs[0].as_uninit(), outputs[1].as_uninit());
+        let entries = pair::Entries { values, columns, count: 0 };
+        pair::run(kernel, matrices, Rows(inputs[6].as_slice()), entries, outputs[2].as_uninit())
     }
 }
 

@@ -74,9 +74,8 @@ impl Piece<'_> {
     unsafe fn finish(self, earlier: i64, columns: &mut [MaybeUninit<i64>]) {
         for side in self.sides {
             // SAFETY: merging has filled every slot.
-            for (slot, &column) in
-                unsafe { side.slots.assume_init_mut() }.iter_mut().zip(side.columns)
-            {
+            let slots = unsafe { side.slots.assume_init_mut() };
+            for (slot, &column) in slots.iter_mut().zip(side.columns) {
                 columns[*slot as usize].write(column);
                 *slot += earlier;
             }

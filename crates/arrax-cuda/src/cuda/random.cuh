@@ -18,6 +18,14 @@ struct Draw {
         Pack<u64, 2> words = bit_cast<Pack<u64, 2>>(block(index, step));
         return is_second ? words.item[1] : words.item[0];
     }
+
+    // Lemire's multiplication with rejection, from an element's first word. A count of 0 is 2^64.
+    INLINE u64 below(u64 count, u64 index, u64 bits) const {
+        for (u32 used = 2; bits * count < count && bits * count < -count % count; used++) {
+            bits = word(index, used / 2 & 0xffff, used % 2);
+        }
+        return count ? __umul64hi(bits, count) : bits;
+    }
 };
 
 // Each thread turns one block into floats.
@@ -51,7 +59,7 @@ template <class T, bool is_normal> struct RandomFloats {
     }
 };
 
-// Lemire's multiplication with rejection. The operands are the output and the two bounds.
+// The operands are the output and the two bounds.
 template <int R> struct RandomIntegers {
     Draw draw;
     Elements<3, R> elements;
@@ -61,9 +69,25 @@ template <int R> struct RandomIntegers {
         Places<3> places = elements.own();
         u64 index = thread_number(blockIdx.x), word = draw.word(index / 2, 0, index % 2);
         u64 low = load<u64>(places.at[1]), count = load<u64>(places.at[2]) - low + 1;
-        for (u32 used = 2; word * count < count && word * count < -count % count; used++) {
-            word = draw.word(index, used / 2 & 0xffff, used % 2);
+        store(places.at[0], low + draw.below(count, index, word));
+    }
+};
+
+// Each thread turns one block into four integers.
+template <class T> struct RandomSmallIntegers {
+    Draw draw;
+    i64 output, size;
+    u64 low, count;
+
+    INLINE void run() const {
+        i64 first = thread_number(blockIdx.x) * 4;
+        if (first >= size) return;
+        Pack<u32, 4> words = draw.block(first / 4, 0);
+        UNROLL for (int j = 0; j < 4; j++) {
+            u64 product = words.item[j] * count;
+            bool is_fair = u32(product) >= u32(-count) % u32(count);
+            u64 offset = is_fair ? product >> 32 : draw.below(count, first + j, 0);
+            if (first + j < size) store(output + (first + j) * sizeof(T), T(low + offset));
         }
-        store(places.at[0], low + (count ? __umul64hi(word, count) : word));
     }
 };

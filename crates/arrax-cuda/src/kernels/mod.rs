@@ -31,7 +31,7 @@ pub(crate) struct Libraries {
 
 /// Whether a GPU runs the kernel. For any other, the operands have to be taken to the host.
 pub fn is_native(kernel: Kernel<'_>) -> bool {
-    use Distribution::{Integer, Normal, OpenUniform, Uniform};
+    use Distribution::{Integer, Normal, OpenUniform, SmallInteger, Uniform};
     is_replayable(kernel)
         || matches!(
             kernel,
@@ -40,7 +40,7 @@ pub fn is_native(kernel: Kernel<'_>) -> bool {
                 | Kernel::Compress
                 | Kernel::Nonzero
                 | Kernel::Sequence(_)
-                | Kernel::Random(Uniform | OpenUniform | Normal | Integer, _)
+                | Kernel::Random(Uniform | OpenUniform | Normal | Integer | SmallInteger { .. }, _)
         )
 }
 

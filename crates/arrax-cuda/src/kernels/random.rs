@@ -29,7 +29,14 @@ pub(super) fn run(
         let blocks = walk.write_elements(&mut words, walk.capacity(), &columns);
         return session.launch(format_args!("RandomIntegers<{}>", walk.capacity()), &words, blocks);
     }
-    words.push(output.first()).push(count).push(distribution == Distribution::OpenUniform);
+    words.push(output.first()).push(count);
+    if let Distribution::SmallInteger { least, count: choices } = distribution {
+        words.push(least as u64).push(u64::from(choices));
+        let blocks = count.div_ceil(THREADS * PHILOX_BLOCK_BYTES / size_of::<u32>());
+        let bits = 8 * output.dtype.size();
+        return session.launch(format_args!("RandomSmallIntegers<u{bits}>"), &words, blocks);
+    }
+    words.push(distribution == Distribution::OpenUniform);
     let (dtype, is_normal) = (type_name(output.dtype), distribution == Distribution::Normal);
     let blocks = count.div_ceil(THREADS * PHILOX_BLOCK_BYTES / output.dtype.size());
     session.launch(format_args!("RandomFloats<{dtype}, {is_normal}>"), &words, blocks)

@@ -107,7 +107,7 @@ impl Array {
     }
 
     /// `read` runs under the storage's lock, so it must not use arrays.
-    fn read_contiguous<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
+    pub(crate) fn read_contiguous<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
         if recorder::is_active() && self.device() != Device::Meta {
             let known = recorder::constant_value(self)?;
             return recorder::suspended(|| known.read_real(read));

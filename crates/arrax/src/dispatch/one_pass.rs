@@ -4,9 +4,8 @@ use smallvec::SmallVec;
 use super::{compute, is_transformed, observe};
 use crate::{Array, DType, Result, array::Meta, autodiff::level};
 
-/// Whether a [`OnePass`] may stand in for a composition on these arrays.
-///
-/// It has no rules, and in a branch that may not be taken it would raise errors all the same.
+/// Whether a kernel of the CPU that has no rules, such as a [`OnePass`], may stand in for a
+/// composition on these arrays. In a branch that may not be taken it would raise errors all the same.
 #[inline]
 pub(crate) fn needs_no_rules(arrays: &[&Array]) -> bool {
     arrays.iter().all(|array| array.device().is_host())

@@ -1,12 +1,15 @@
 //! Joining arrays and splitting them.
 
-use arrax_base::{Shape, Tuple};
+use arrax_base::{
+    Shape, Tuple,
+    kernel::{Kernel, OnePass},
+};
 
 use super::{check_cast, deliver};
 use crate::{
-    Array, Arrays, Axis, Casting, DType, Ints, Order, Result, Slice,
+    Array, Arrays, Axis, Casting, DType, Ints, Result, Slice,
     array::{Meta, normalize_axis, views},
-    bail, ensure, error, op,
+    bail, dispatch, ensure, error, op,
     table::{FromValue, Value},
 };
 
@@ -47,8 +50,12 @@ pub fn concatenate(
         shape[axis] = shape[axis].saturating_add(array.shape()[axis]);
     }
 
-    let order = Order::K.axes(shape.len(), &arrays.refs()).into_iter();
-    let joined = Array::uninit(Meta::ordered(&shape, order, dtype, first.device())?)?;
+    let parts = arrays.refs();
+    let meta = Meta::like(&parts, &shape, dtype, first.device())?;
+    if shape[..axis].iter().all(|&extent| extent == 1) && are_short_runs(&parts, &meta) {
+        return deliver(end_to_end(&parts, meta)?, out);
+    }
+    let joined = Array::uninit(meta)?;
     let mut start = 0;
     for array in arrays.iter() {
         joined.narrow(axis, start, array.shape()[axis]).assign(array)?;
@@ -59,6 +66,23 @@ pub fn concatenate(
         joined.narrow(axis, 0, empty.shape()[axis]).assign(empty)?;
     }
     deliver(joined, out)
+}
+
+/// Whether arrays can be copied as they lie into a row-major one, and are so short that a kernel
+/// for each would be mostly overhead.
+pub(crate) fn are_short_runs(parts: &[&Array], joined: &Meta) -> bool {
+    const SHORT: usize = 1 << 14;
+    let is_a_run = |part: &&Array| {
+        (part.dtype(), part.device()) == (joined.dtype, joined.device)
+            && part.is_ordinary()
+            && part.layout().is_contiguous()
+    };
+    joined.layout.size() < parts.len() * SHORT && parts.iter().all(is_a_run)
+}
+
+/// The elements of some [short runs](are_short_runs), which are as many as `joined` has.
+pub(crate) fn end_to_end(parts: &[&Array], joined: Meta) -> Result<Array> {
+    dispatch::compute(Kernel::OnePass(OnePass::Join), parts, joined)
 }
 
 /// Joins arrays of one shape along a new axis. The options are those of [`concatenate`].

@@ -18,7 +18,7 @@ pub mod image;
 pub(crate) mod index;
 mod internal;
 mod interpolate;
-mod join;
+pub(crate) mod join;
 pub mod linalg;
 mod memory;
 pub mod npx;

@@ -2,13 +2,14 @@
 
 use arrax_base::{
     Shape,
-    kernel::{Binary, Expr, NodeId, Op, Unary},
+    kernel::{Binary, Expr, NodeId, Op, Sparse, Unary},
     layout::broadcast_into,
 };
 
 use super::{
     Parts, Pattern, SType,
     groups::{pick, spread},
+    pair,
     view::check_fits,
 };
 use crate::{Array, Casting, DType, Device, Result, dispatch::Primitive, ops::elementwise::Map};
@@ -128,6 +129,10 @@ impl<'a> Split<'a> {
     pub fn at_entries(&self) -> Result<Parts> {
         let stored: Vec<_> = self.parts.iter().flatten().collect();
         let is_shared = stored.iter().all(|parts| parts.pattern.is(&stored[0].pattern));
+        if !is_shared && let Some((function, [a, b])) = self.as_arithmetic() {
+            let room = (a.pattern.indptr() + b.pattern.indptr())?;
+            return pair::run(Sparse::Elementwise(function), [a, b], &room);
+        }
         let (pattern, values) = match is_shared {
             true => {
                 (stored[0].pattern.clone(), stored.iter().map(|it| it.values.clone()).collect())
@@ -149,6 +154,22 @@ impl<'a> Split<'a> {
         } else {
             Ok(result)
         }
+    }
+
+    /// The function and its operands, if the whole expression is one that a kernel has.
+    fn as_arithmetic(&self) -> Option<(Binary, [&Parts; 2])> {
+        use Binary::{Add, Multiply, Subtract};
+        let Op::Binary(function @ (Add | Subtract | Multiply), a, b) =
+            self.expr[self.expr.root()].op
+        else {
+            return None;
+        };
+        let parts = |id: NodeId| match self.expr[id].op {
+            Op::Input(at) => self.parts[usize::from(at)].as_ref(),
+            _ => None,
+        };
+        let operands = [parts(a)?, parts(b)?];
+        pair::suits(operands).then_some((function, operands))
     }
 
     /// An expression of the same inputs, with zero for each sparse one.

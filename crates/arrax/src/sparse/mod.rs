@@ -25,6 +25,7 @@ pub(crate) mod elementwise;
 pub(crate) mod gradient;
 mod groups;
 mod members;
+mod pair;
 mod parts;
 mod pattern;
 pub(crate) mod pick;

@@ -213,9 +213,7 @@ impl Pattern {
         dispatch::launch(Kernel::Sparse(Sparse::Union), &inputs, &outputs)?;
         let [slots, indices, indptr] = outputs;
         let count = indptr.select(0, own.size() - 1).item::<u64>()? as usize;
-        // Little memory may stay unused for as long as the pattern lives.
-        let indices = indices.narrow(0, 0, count);
-        let indices = if count < most - most / 8 { indices.copy()? } else { indices };
+        let indices = super::pair::trimmed(&indices, count)?;
         let pattern = Self::new(self.shape(), indices, self.0.indptr.as_ref().map(|_| indptr));
         Ok((pattern, [slots.narrow(0, 0, self.len()), slots.narrow(0, self.len(), other.len())]))
     }

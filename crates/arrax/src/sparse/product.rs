@@ -1,8 +1,11 @@
 //! Matrix products with a sparse factor. An element that is not stored takes no part in them.
 
+use arrax_base::kernel::Sparse;
+
 use super::{
     Parts, Pattern, SType,
     groups::{host_zeros, pick},
+    pair,
     parts::check_shape,
     pattern::element_keys,
     primitive::{
@@ -15,6 +18,9 @@ use crate::{Array, DType, Device, Result, ascontiguousarray, positions};
 /// are sorted while they are in the cache.
 const MAX_TERMS: usize = 1 << 16;
 
+/// The most terms that the kernel for such a product is given room for at once.
+const MAX_KERNEL_TERMS: usize = 1 << 24;
+
 /// `a @ b` in `dtype`, for shapes that match, unless neither is a sparse matrix.
 ///
 /// Two CSR matrices give another. A result whose rows are mostly zero is row-sparse.
@@ -24,8 +30,11 @@ pub(crate) fn matmul(a: &Array, b: &Array, dtype: DType) -> Result<Option<Array>
         && let (Some(a), Some(b)) = (Parts::for_kernel(a)?, Parts::for_kernel(b)?)
     {
         check_shape(SType::Csr, &[a.shape()[0], b.shape()[1]], dtype)?;
-        let [a, b] = [a, b].map(|parts| parts.converted(dtype)?.converted(dtype.computed()));
-        return csr_by_csr(&a?, &b?)?.converted(dtype)?.into_array().map(Some);
+        let cast = |Parts { pattern, values, .. }, dtype| {
+            values.cast(dtype).map(|values| Parts::new(pattern, values))
+        };
+        let [a, b] = [a, b].map(|parts| cast(cast(parts, dtype)?, dtype.computed()));
+        return cast(csr_by_csr(&a?, &b?)?, dtype)?.into_array().map(Some);
     }
     let (factor, other, axis) = match Factor::of(a)? {
         Some(left) => (left, b, b.ndim().saturating_sub(2)),
@@ -102,17 +111,26 @@ fn with_needed_rows(pattern: &Pattern, table: &Array, dtype: DType) -> Result<(P
     Ok((renumbered, table.take(pattern.indices(), 0)?))
 }
 
-/// Multiplies blocks of rows, each with about [`MAX_TERMS`] terms.
+/// Multiplies a block of rows at a time, so that memory grows with the result and not its terms.
 fn csr_by_csr(a: &Parts, b: &Parts) -> Result<Parts> {
     let lengths = b.pattern.extents_of(a.pattern.indices())?.1;
     let before = crate::concatenate([host_zeros(&[1], DType::Int64)?, lengths.cumsum(0)?], 0)?;
-    let before = pick(&before, a.pattern.indptr())?.to_vec::<u64>()?;
+    let before = pick(&before, a.pattern.indptr())?;
+    let (terms_before, [height, columns]) = (before.to_vec::<u64>()?, [a.shape()[0], b.shape()[1]]);
+    let has_kernel = pair::suits([a, b]) && columns as u64 <= terms_before[height];
+    let most = if has_kernel { MAX_KERNEL_TERMS } else { MAX_TERMS } as u64;
     let (mut blocks, mut start) = (Vec::new(), 0);
     loop {
-        let fitting = before.partition_point(|&terms| terms <= before[start] + MAX_TERMS as u64);
-        let end = (fitting - 1).max(start + 1).min(a.shape()[0]);
-        blocks.push(summed_terms(&a.rows(start..end)?, b)?);
-        if end == a.shape()[0] {
+        let fitting = terms_before.partition_point(|&terms| terms <= terms_before[start] + most);
+        let end = (fitting - 1).max(start + 1).min(height);
+        let rows = a.rows(start..end)?;
+        blocks.push(if has_kernel {
+            let room = (before.narrow(0, start, end - start + 1) - terms_before[start] as usize)?;
+            pair::run(Sparse::Matmul { columns }, [&rows, b], &room)?
+        } else {
+            summed_terms(&rows, b)?
+        });
+        if end == height {
             return if start == 0 { Ok(blocks.swap_remove(0)) } else { Parts::stacked(&blocks) };
         }
         start = end;

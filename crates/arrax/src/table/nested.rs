@@ -3,7 +3,9 @@
 use arrax_base::{Shape, Tuple, layout::check_rank};
 
 use super::Value;
-use crate::{Array, DType, Device, Result, Scalar, array::Meta, array::reserve, bail, ensure};
+use crate::{
+    Array, DType, Device, Result, Scalar, array::Meta, array::reserve, bail, ensure, ops::join,
+};
 
 impl Value {
     /// The array that a number, an array or nested lists of them describe.
@@ -24,9 +26,18 @@ impl Value {
             self.push_numbers(dtype, &mut bytes)?;
             return Array::from_bytes(&bytes, &shape, dtype)?.placed_on(meta.device);
         }
+        if let Some(rows) = self.listed_arrays().filter(|rows| join::are_short_runs(rows, &meta)) {
+            return join::end_to_end(&rows, meta);
+        }
         let array = Array::uninit(meta)?;
         self.write_to(&array)?;
         Ok(array)
+    }
+
+    /// The items of a list that has only arrays.
+    fn listed_arrays(&self) -> Option<Vec<&Array>> {
+        let (Self::List(items) | Self::Tuple(items)) = self else { return None };
+        items.iter().map(|item| if let Self::Array(x) = item { Some(x) } else { None }).collect()
     }
 
     /// The shape that the first item at each depth implies.

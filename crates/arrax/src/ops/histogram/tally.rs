@@ -4,6 +4,7 @@
 //! `i` ends, and the last slot for NaN and the values above the last edge.
 
 use arrax_base::{Shape, kernel::OnePass};
+use smallvec::SmallVec;
 
 use crate::{
     Array, DType, Result, Side, dispatch,
@@ -66,13 +67,14 @@ pub(crate) fn in_slots(slots: &Array, weights: Option<&Array>, length: usize) ->
     Ok(totals)
 }
 
+/// The totals from a kernel, unless they need rules or the weights are not real floats.
 fn if_in_one_pass(
     pass: OnePass,
     operands: &[&Array],
     weights: Option<&Array>,
     length: usize,
 ) -> Result<Option<Array>> {
-    let inputs: Vec<_> = operands.iter().copied().chain(weights).collect();
+    let inputs: SmallVec<[_; 3]> = operands.iter().copied().chain(weights).collect();
     if !(weights.is_none_or(|it| it.dtype().is_float()) && dispatch::needs_no_rules(&inputs)) {
         return Ok(None);
     }
@@ -80,7 +82,7 @@ fn if_in_one_pass(
         (OnePass::Tally, 0) => Ok(input.clone()),
         _ => input.cast(DType::Float64),
     };
-    let inputs = inputs.into_iter().enumerate().map(ready).collect::<Result<Vec<_>>>()?;
+    let inputs = inputs.into_iter().enumerate().map(ready).collect::<Result<SmallVec<[_; 3]>>>()?;
     let dtype = if weights.is_some() { DType::Float64 } else { DType::Int64 };
-    dispatch::in_one_pass(pass, &Vec::from_iter(&inputs), &[length], dtype).map(Some)
+    dispatch::in_one_pass(pass, &SmallVec::<[_; 3]>::from_iter(&inputs), &[length], dtype).map(Some)
 }

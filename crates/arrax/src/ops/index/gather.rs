@@ -170,7 +170,7 @@ fn harmless(indices: &[Array]) -> Result<SmallVec<[Array; 2]>> {
     indices.iter().map(gate::harmless).collect()
 }
 
-fn with_indices<'a>(first: &'a Array, indices: &'a [Array]) -> Vec<&'a Array> {
+fn with_indices<'a>(first: &'a Array, indices: &'a [Array]) -> SmallVec<[&'a Array; 4]> {
     std::iter::once(first).chain(indices).collect()
 }
 

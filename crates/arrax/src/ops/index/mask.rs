@@ -15,7 +15,7 @@ pub fn nonzero(a: &Array) -> Result<Arrays> {
 /// The positions, in the flattened array, of the elements that are not zero.
 #[op]
 pub fn flatnonzero(a: &Array) -> Result<Array> {
-    Ok(index_table(&a.cast(DType::Bool)?.reshape(-1)?)?.select(0, 0))
+    true_positions(&a.cast(DType::Bool)?.reshape(-1)?)
 }
 
 /// A row of indices for each element that is not zero, in row-major order.
@@ -55,7 +55,17 @@ fn index_table(mask: &Array) -> Result<Array> {
     dispatch::compute(Kernel::Nonzero, &[mask], meta)
 }
 
+/// The indices of the true elements of a vector.
+fn true_positions(mask: &Array) -> Result<Array> {
+    let table = index_table(mask)?;
+    let row = table.layout().clone().select(0, 0);
+    Ok(table.into_layout(row))
+}
+
 pub(super) fn true_indices(mask: &Array) -> Result<Vec<Array>> {
+    if mask.ndim() == 1 {
+        return Ok(vec![true_positions(mask)?]);
+    }
     let indices = index_table(mask)?;
     Ok((0..mask.ndim()).map(|axis| indices.select(0, axis)).collect())
 }
@@ -76,5 +86,12 @@ pub(super) fn selected(source: &Array, mask: &Array) -> Result<Array> {
 }
 
 fn count_true(mask: &Array) -> Result<usize> {
-    Ok(mask.sum(..)?.item::<u64>()? as usize)
+    /// Up to this many bytes are counted in less time than a reduction takes to set up.
+    const SHORT: usize = 1 << 13;
+    if mask.size() > SHORT || !mask.is_ordinary() {
+        return Ok(mask.sum(..)?.item::<u64>()? as usize);
+    }
+    // Counts that fit a byte fill vectors best.
+    let count = |run: &[u8]| run.iter().map(|&byte| u8::from(byte != 0)).sum::<u8>();
+    mask.read_contiguous(|bytes| Ok(bytes.chunks(128).map(count).map(usize::from).sum()))
 }

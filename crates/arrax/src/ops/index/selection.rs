@@ -4,6 +4,7 @@ use arrax_base::{
     Layout, Tuple,
     layout::{check_rank, list_of},
 };
+use smallvec::SmallVec;
 
 use super::{
     BasicIndex, Picks,
@@ -23,7 +24,7 @@ use crate::{
 };
 
 /// The axes that are picked from, and an array of positions for each.
-type IntegerIndices = (Picks, Vec<Array>);
+type IntegerIndices = (Picks, SmallVec<[Array; 2]>);
 
 impl Array {
     /// `self[index]`: a view, unless the index has an array in it or names a single element.
@@ -41,10 +42,16 @@ impl Array {
             {
                 return Ok(self.element_at(selection.layout.offset()));
             }
-            let view = self.view(selection.layout);
+            if selection.arrays.is_empty() {
+                let view = self.view(selection.layout);
+                return if selection.is_element {
+                    Ok(view.copy()?.into_scalar())
+                } else {
+                    Ok(view)
+                };
+            }
+            let view = self.part(selection.layout);
             match &selection.arrays[..] {
-                [] if selection.is_element => Ok(view.copy()?.into_scalar()),
-                [] => Ok(view),
                 [(0, mask)] if mask.dtype().is_bool() && selection.place == 0 => {
                     mask::selected(&view, mask)
                 }
@@ -77,7 +84,7 @@ impl Array {
     }
 
     fn set_selection(&self, selection: Selection, values: &Data<'_>) -> Result<()> {
-        let (view, dtype) = (self.view(selection.layout), self.dtype());
+        let (view, dtype) = (self.part(selection.layout), self.dtype());
         let values = match values {
             Data::Operand(Operand::Array(array)) if !self.device().is_host() => {
                 array.brought_to(self)?.into()
@@ -111,7 +118,13 @@ impl Array {
     pub(crate) fn picks(&self, index: &[Index]) -> Result<(Self, Option<IntegerIndices>)> {
         let Selection { layout, arrays, place, .. } = Selection::new(self, index)?;
         let picks = (!arrays.is_empty()).then(|| integer_indices(&arrays, place)).transpose()?;
-        Ok((self.view(layout), picks))
+        Ok((self.part(layout), picks))
+    }
+
+    /// A view that no user sees, so that the array itself will do for the whole.
+    #[inline]
+    fn part(&self, layout: Layout) -> Self {
+        if layout == *self.layout() && self.ndim() > 0 { self.clone() } else { self.view(layout) }
     }
 }
 
@@ -119,7 +132,7 @@ impl Array {
 struct Selection {
     layout: Layout,
     /// Each array, after the first axis of the view that it applies to.
-    arrays: Vec<(usize, Array)>,
+    arrays: SmallVec<[(usize, Array); 2]>,
     /// Where in the result the shape of the arrays goes.
     place: usize,
     /// Whether there is one integer for each axis and nothing else.
@@ -133,7 +146,7 @@ impl Selection {
         let spare = spare_axes(index, source.rank())?;
         let mut shape = list_of(source.shape());
         let mut strides = list_of(source.strides());
-        let (mut offset, mut arrays, mut run) = (0_isize, Vec::new(), Run::default());
+        let (mut offset, mut arrays, mut run) = (0_isize, SmallVec::new(), Run::default());
         // The next axis of the view, and the one of the source that it came from.
         let (mut axis, mut source_axis) = (0, 0);
         for item in index {
@@ -268,7 +281,7 @@ fn check_picker(picker: &Array, shape: &[usize], axis: usize) -> Result<()> {
 
 /// Turns masks into the positions of their true elements, and everything into `int64`.
 fn integer_indices(arrays: &[(usize, Array)], place: usize) -> Result<IntegerIndices> {
-    let (mut picks, mut indices) = (Picks { axes: Default::default(), place }, Vec::new());
+    let (mut picks, mut indices) = (Picks { axes: Default::default(), place }, SmallVec::new());
     for (axis, picker) in arrays {
         if picker.dtype().is_bool() {
             picks.axes.extend(*axis..axis + picker.ndim());

@@ -14,6 +14,9 @@ use crate::{
 /// The largest `float64` that `int64` holds.
 const LARGEST_COUNT: f64 = (i64::MAX as f64).next_down();
 
+/// With more integers to choose from than this, too many 32-bit words would be rejected.
+const MOST_SMALL_INTEGERS: i128 = 1 << 26;
+
 /// Ten standard deviations above the largest mean still fit `int64`.
 const MEAN: Domain = Domain("from 0 to 9.2e18", |x| (0.0..=9.223372006484771e18).contains(&x));
 const ITEMS: Domain = Domain("from 0 to 1e15", |x| (0.0..=1e15).contains(&x));
@@ -153,6 +156,12 @@ pub fn integers(
     }
     check_bound("low", &low, 0, dtype)?;
     check_bound("high", &high, less, dtype)?;
+    if let (Some(Scalar::Int(low)), Some(Scalar::Int(high))) = (low.scalar(), high.scalar())
+        && let count @ ..=MOST_SMALL_INTEGERS = high - less - low + 1
+    {
+        let small = Distribution::SmallInteger { least: low as i64, count: count as u32 };
+        return deliver(request.sample(small, dtype, &[])?, None);
+    }
     let bound = |bound: &Operand<'_>, less: i128| match bound {
         Operand::Scalar(value) => request.input(&Scalar::Int(value.to_i128() - less).into(), wide),
         Operand::Array(_) => request.input(bound, wide)? - Scalar::Int(less),

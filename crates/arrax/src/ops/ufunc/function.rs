@@ -1,6 +1,12 @@
 //! A ufunc as a value: found by name, and called through the table.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::HashMap,
+    sync::{
+        LazyLock,
+        atomic::{AtomicU8, Ordering::Relaxed},
+    },
+};
 
 use arrax_base::kernel::Binary;
 
@@ -16,6 +22,9 @@ use crate::{
 pub struct Function {
     operator: &'static Operator,
     parameters: Vec<Parameter>,
+    /// By the dtypes of the first and the last operand, the place of the result's in
+    /// [`DType::ALL`], counted from 1. It is 0 until a call has found it.
+    results: [[AtomicU8; DType::ALL.len()]; DType::ALL.len()],
 }
 
 impl Function {
@@ -25,7 +34,8 @@ impl Function {
             let entries = |operator: &'static Operator| {
                 let names = operator.aliases.iter().chain([&operator.name]);
                 names.map(move |&name| {
-                    (name, Function { operator, parameters: (operator.parameters)() })
+                    let parameters = (operator.parameters)();
+                    (name, Function { operator, parameters, results: Default::default() })
                 })
             };
             table::operators().filter(|operator| operator.is_ufunc).flat_map(entries).collect()
@@ -120,9 +130,15 @@ impl Function {
 
     /// The dtype of the result for operands of `dtypes`, or the error that the ufunc has for them.
     pub(super) fn result_dtype(&self, dtypes: &[DType]) -> Result<DType> {
+        let known = &self.results[dtypes[0] as usize][dtypes[dtypes.len() - 1] as usize];
+        if let Some(place) = known.load(Relaxed).checked_sub(1) {
+            return Ok(DType::ALL[usize::from(place)]);
+        }
         let model = |&dtype| Array::uninit(Meta::new(&[], dtype, Device::Meta)?);
         let models = crate::Arrays(dtypes.iter().map(model).collect::<Result<_>>()?);
-        Ok(self.apply(&models.refs())?.dtype())
+        let result = self.apply(&models.refs())?.dtype();
+        known.store(result as u8 + 1, Relaxed);
+        Ok(result)
     }
 
     /// Calls a ufunc that has one result.
