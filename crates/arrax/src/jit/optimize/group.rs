@@ -21,8 +21,13 @@ const MOST_STAGES: usize = 32;
 pub(super) fn by_rows(graph: &mut Graph) {
     let uses = graph.uses();
     let (mut group, mut steps) = (Group::default(), Vec::new());
-    for step in std::mem::take(&mut graph.steps) {
-        if group.try_add(&step) {
+    let mut pending = std::mem::take(&mut graph.steps).into_iter();
+    while let Some(step) = pending.next() {
+        // Two maps that share nothing still belong together if the next step takes both.
+        let is_taken_with_group = pending.as_slice().first().is_some_and(|next| {
+            next.space() == step.space() && shares_buffer(next, &step) && group.is_related(next)
+        });
+        if (is_taken_with_group || group.is_related(&step)) && group.try_add(&step) {
             continue;
         }
         // A small step that has nothing to do with the group may as well run before it.
@@ -47,14 +52,16 @@ struct Group {
 }
 
 impl Group {
+    fn is_related(&self, step: &Step) -> bool {
+        self.steps.iter().any(|member| shares_buffer(member, step))
+    }
+
     fn try_add(&mut self, step: &Step) -> bool {
-        let shares = |other: &Access| step.accesses().any(|access| access.buffer == other.buffer);
-        let is_related = self.steps.iter().flat_map(Step::accesses).any(shares);
         let ways: Vec<Vec<Step>> = if self.steps.is_empty() {
             let is_large =
                 step.space().is_some_and(|space| space.iter().product::<usize>() >= LEAST_ELEMENTS);
             row_forms(step).filter(|_| is_large).map(|form| vec![form]).collect()
-        } else if is_related && self.steps.len() < MOST_STAGES {
+        } else if self.steps.len() < MOST_STAGES {
             let extended = |way: &Vec<Step>| {
                 let form = row_forms(step).find(|form| rows(form) == rows(&way[0]))?;
                 Some([&way[..], &[form]].concat())
@@ -116,6 +123,10 @@ impl Group {
         }));
         vec![Step { action, inputs, outputs, ..self.steps.swap_remove(0) }]
     }
+}
+
+fn shares_buffer(a: &Step, b: &Step) -> bool {
+    a.accesses().any(|access| b.accesses().any(|other| other.buffer == access.buffer))
 }
 
 fn rows(step: &Step) -> usize {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use arrax_base::{
     Strides,
-    kernel::{Binary, Expr, Node, NodeId, Op, StoredKernel},
+    kernel::{Binary, Expr, Node, NodeId, Op, StoredKernel, Unary},
 };
 
 use super::remap::{self, Affine};
@@ -16,6 +16,11 @@ use crate::{
 /// Past these a kernel's buffers and streams would crowd the cache.
 const MAX_NODES: usize = 96;
 const MAX_INPUTS: usize = 16;
+
+/// The additions that cost as much as storing an element and reading it back: from memory, and
+/// from the block of a pipeline.
+const WORTH_A_PASS: usize = 8;
+const WORTH_A_BLOCK: usize = 2;
 
 pub(super) fn producers(graph: &mut Graph) {
     let mut pass = Pass {
@@ -51,11 +56,7 @@ struct Pass {
 
 impl Pass {
     fn count_reads(&mut self, step: &Step, change: isize) {
-        for (position, input) in step.inputs.iter().enumerate() {
-            if !step.inputs[..position].contains(input) {
-                self.reads[input.buffer] += change;
-            }
-        }
+        distinct(&step.inputs).for_each(|input| self.reads[input.buffer] += change);
     }
 
     /// The step with one more of its producers taken in, and the position of that producer.
@@ -73,10 +74,10 @@ impl Pass {
             let is_only_reader = self.reads[view.buffer] == 1;
             let fused = match producer.kernel()? {
                 StoredKernel::Map(expr) => {
-                    let is_repeated =
-                        space.iter().product::<usize>() > producer.outputs[0].layout.size();
-                    let is_worthwhile =
-                        (is_only_reader && !is_repeated) || is_trivial(producer, expr);
+                    let views = distinct(&step.inputs).filter(|own| own.buffer == view.buffer);
+                    let is_worthwhile = is_trivial(producer, expr)
+                        || views.clone().count() as isize == self.reads[view.buffer]
+                            && is_cheap_to_repeat(producer, expr, views, space);
                     is_worthwhile.then(|| substitute(step, space, view, producer, expr))?
                 }
                 StoredKernel::Reduce(_)
@@ -88,6 +89,46 @@ impl Pass {
             };
             Some((fused?, position))
         })
+    }
+}
+
+fn distinct(accesses: &[Access]) -> impl Iterator<Item = &Access> + Clone {
+    let numbered = accesses.iter().enumerate();
+    numbered.filter_map(|(at, access)| (!accesses[..at].contains(access)).then_some(access))
+}
+
+/// Whether computing a map for each view that a step has of it costs less than storing it.
+fn is_cheap_to_repeat<'a>(
+    producer: &Step,
+    expr: &Expr,
+    views: impl Iterator<Item = &'a Access> + Clone,
+    space: &[usize],
+) -> bool {
+    let (filled, each) = (&producer.outputs[0].layout, space.iter().product::<usize>());
+    let total = each.saturating_mul(views.clone().count());
+    if total <= filled.size() || each > filled.size() {
+        return total <= filled.size();
+    }
+    // Views of different rows rule out a pipeline, so the map would go through memory.
+    let row_stride = filled.strides().iter().map(|stride| stride.unsigned_abs()).max();
+    let offsets = views.map(|view| view.layout.offset());
+    let reach = offsets.clone().max().unwrap_or(0) - offsets.min().unwrap_or(0);
+    let allowed = if Some(reach) >= row_stride { WORTH_A_PASS } else { WORTH_A_BLOCK };
+    let work: usize = expr.nodes().iter().map(|node| weight(node.op)).sum();
+    (total - filled.size()).saturating_mul(work.max(1)) <= filled.size().saturating_mul(allowed)
+}
+
+/// The work of a node, in additions.
+fn weight(op: Op) -> usize {
+    use Binary::*;
+    match op {
+        Op::Input(_) | Op::Constant(_) | Op::Cast(_) => 0,
+        Op::Index(_) | Op::Select(..) | Op::Unary(Unary::Negative | Unary::Abs | Unary::Not, _) => {
+            1
+        }
+        Op::Binary(Add | Subtract | Multiply | Maximum | Minimum | And | Or | Xor, ..) => 1,
+        Op::Binary(Equal | NotEqual | Less | LessEqual | ShiftLeft | ShiftRight, ..) => 1,
+        Op::Unary(..) | Op::Binary(..) => 4 * WORTH_A_PASS,
     }
 }
 
