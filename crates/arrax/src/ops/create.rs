@@ -199,8 +199,11 @@ pub fn arange(
     let working = if dtype.is_inexact() { dtype } else { DType::Int64 };
     let (first, second) = (formula.constant(start, working), formula.constant(second, working));
     let index = formula.index(0);
-    let offsets =
-        if count > 1 { index.stored_as(first.dtype()) * (second - first) + first } else { first };
+    let offsets = match index.stored_as(first.dtype()) {
+        _ if count <= 1 => first,
+        index if (start.to_f64(), step.to_f64()) == (0.0, 1.0) => index,
+        index => index * (second - first) + first,
+    };
     formula.evaluate_over(offsets.stored_as(dtype), &[count as usize], device.unwrap_or_default())
 }
 

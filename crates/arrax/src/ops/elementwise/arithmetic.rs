@@ -66,12 +66,12 @@ ufuncs! {
 
 /// The commonest constant exponents have forms that are faster and no less accurate.
 fn raise<'e>(base: Term<'e>, exponent: Term<'e>) -> Term<'e> {
-    let is_real = !base.dtype().is_complex();
-    match exponent.as_constant().filter(|_| is_real).map(Scalar::to_f64) {
+    let constant = exponent.as_constant().map(Scalar::to_complex);
+    match constant.filter(|constant| constant.im == 0.0).map(|constant| constant.re) {
         Some(1.0) => base,
         Some(2.0) => base.square(),
         Some(3.0) => base.square() * base,
-        Some(0.5) => base.sqrt(),
+        Some(0.5) if !base.dtype().is_complex() => base.sqrt(),
         Some(-1.0) if base.dtype().is_float() => 1.0 / base,
         _ => base.pow(exponent),
     }
