@@ -1,4 +1,4 @@
-"""Fused float arithmetic, which may run as machine code, against one operator at a time."""
+"""Fused arithmetic, which may run as machine code, against one operator at a time."""
 
 import random
 
@@ -118,3 +118,118 @@ def test_stages_that_write_what_others_read():
 
     ours, theirs = ([np.arange(90_000.0).reshape(300, 300) * k for k in (1, 3)] for _ in range(2))
     assert_same_bits([arrax.jit(step)(*ours), *ours], [step(*theirs), *theirs])
+
+
+INTEGERS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
+ON_INTEGERS = [
+    *["add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor", "maximum"],
+    *["minimum", "left_shift", "right_shift", "equal", "not_equal", "less", "greater_equal"],
+    *["negative", "invert", "absolute", "sign", "floor_divide", "remainder"],
+]
+
+
+def awkward(rng, dtype, *shape):
+    """Any bits, mixed with small numbers and the ends of the range."""
+    if dtype == "bool":
+        return rng.random(shape) < 0.5
+    if dtype not in INTEGERS:
+        return (rng.standard_normal(shape) * 2.0 ** rng.integers(-3, 12, shape)).astype(dtype)
+    info = numpy.iinfo(dtype)
+    anything = rng.integers(info.min, info.max, shape, dtype, endpoint=True)
+    small = rng.integers(-2, 70, shape).astype(dtype)
+    ends = rng.choice(numpy.array([info.min, info.max, 0], dtype), shape)
+    return numpy.choose(rng.choice(3, shape, p=[0.4, 0.5, 0.1]), [anything, small, ends])
+
+
+def mixed_program(seed, dtypes):
+    """Steps that each bring their operands to one of the dtypes."""
+
+    def run(xp, *values):
+        rng, values, own = random.Random(seed), list(values), dtypes[0]
+        for _ in range(rng.choice([2, 5, 15])):
+            own = rng.choice([own, own, *dtypes])
+            a, b = (x.astype(own) for x in (values[-1], rng.choice(values)))
+            if rng.random() < 0.15:
+                values.append(xp.where(rng.choice(values).astype("bool"), a, b))
+            elif own in INTEGERS:
+                function = getattr(xp, rng.choice(ON_INTEGERS))
+                b = rng.randrange(70) if rng.random() < 0.4 else b
+                values.append(function(*[a, b][: function.nin]))
+            else:
+                values.append(a ^ b if own == "bool" else xp.floor(a - b * 0.5))
+        return values[-rng.choice([1, 1, 3]) :]
+
+    return run
+
+
+def test_random_maps_of_several_dtypes(is_full):
+    for seed in range(5000 if is_full else 300):
+        choose, rng = random.Random(seed), numpy.random.default_rng(seed)
+        kinds = [*INTEGERS, "bool", *(["float16", "float32", "float64"] * 2 if seed % 2 else [])]
+        own = choose.choice(INTEGERS[2:])
+        width = max(numpy.dtype(own).itemsize, choose.choice([2, 2, 8]))
+        dtypes = [own, *choose.sample([k for k in kinds if numpy.dtype(k).itemsize <= width], 2)]
+        rows, columns = choose.choice([(1, 131), (9, 53), (40, 7), (3, 1029), (260, 255)])
+        shapes = [(), (rows, 1), (columns,), (rows, columns), (rows, columns)]
+        inputs = [awkward(rng, choose.choice(dtypes), *shape) for shape in shapes]
+        function, ours = mixed_program(seed, dtypes), [np.array(x) for x in inputs]
+        # NumPy leaves it open what a float gives that is out of an integer's range.
+        with numpy.errstate(all="ignore"):
+            expected = function(np, *ours) if seed % 2 else function(numpy, *inputs)
+        found = arrax.jit(lambda *values, function=function: function(np, *values))(*ours)
+        for got, want in zip(found, expected, strict=True):
+            numpy.testing.assert_array_equal(numpy.asarray(got), numpy.asarray(want), strict=True)
+
+
+@DTYPES
+@pytest.mark.parametrize("integer", INTEGERS)
+def test_conversions_keep_their_bits(integer, dtype):
+    rng = numpy.random.default_rng(0)
+    powers = 2.0 ** numpy.arange(-2, 66)
+    edges = numpy.concatenate([powers, powers - 1, powers * 1.7, [0, 5e-324, numpy.inf, numpy.nan]])
+    floats = np.array(numpy.concatenate([edges, -edges]).astype(dtype))
+    assert_same_bits(
+        [arrax.jit(lambda x: (-x).astype(integer))(floats)], [(-floats).astype(integer)]
+    )
+    whole = awkward(rng, integer, 1001)
+    for convert in (arrax.jit(lambda x: -x.astype(dtype)), lambda x: -x.astype(dtype)):
+        assert_same_bits([convert(np.array(whole))], [-whole.astype(dtype)])
+
+
+@pytest.mark.parametrize("dtype", INTEGERS[2:])
+def test_division_by_constants(dtype):
+    info, x = numpy.iinfo(dtype), awkward(numpy.random.default_rng(0), dtype, 301)
+    near_powers = [2**bit + step for bit in range(1, info.bits - 1, 3) for step in (-1, 0, 1)]
+    for divisor in [*near_powers, 9, 255, info.max - 1, info.max]:
+        for function in (lambda x, d=divisor: ~x // d, lambda x, d=divisor: ~x % d):
+            check(arrax.jit(function)(np.array(x)), function(x), dtype)
+
+
+def blur(x):
+    rows = x[:-2] + x[1:-1] + x[2:]
+    return rows[:, :-2] * rows[:, 1:-1] - rows[:, 2:]
+
+
+def slopes(x):
+    across = x[:, 2:] - x[:, :-2]
+    return across[:-2] + 2 * across[1:-1] + across[2:]
+
+
+def pairs(x):
+    parts = (x // 3).reshape(len(x), -1, 2)
+    return parts[..., 0] * parts[..., 1]
+
+
+def orbit(x):
+    a, b, count = x, x[::-1], 0
+    for _ in range(12):
+        a, b, count = a * a - b * b, a * b + 1, count + (a < b).astype("int16")
+    return count
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "int64"])
+@pytest.mark.parametrize("function", [blur, slopes, pairs, orbit])
+def test_maps_that_are_read_several_times(function, dtype):
+    x = awkward(numpy.random.default_rng(0), dtype, 301, 302)
+    expected = function(x)
+    check(arrax.jit(function)(np.array(x)), expected, expected.dtype)

@@ -111,6 +111,16 @@ pub fn memory_size() -> usize {
     *SIZE
 }
 
+/// The bytes of the last cache that a kernel can count on. Many cores share a very large one.
+pub(crate) fn cache_size() -> usize {
+    static SIZE: LazyLock<usize> = LazyLock::new(|| {
+        let size = std::fs::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size");
+        let kilobytes = size.ok().and_then(|size| size.trim().strip_suffix('K')?.parse().ok());
+        kilobytes.unwrap_or(32_usize << 10).clamp(8 << 10, 48 << 10) << 10
+    });
+    *SIZE
+}
+
 #[cfg(unix)]
 fn installed_memory() -> usize {
     // SAFETY: the call only reads a setting.

@@ -2,12 +2,13 @@
 
 use std::{
     any::Any,
+    cell::UnsafeCell,
     num::NonZero,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     ptr,
     sync::{
         LazyLock, Mutex, Once, OnceLock,
-        atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::*},
+        atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize, Ordering::*, fence},
     },
     thread::{self, Thread},
     time::{Duration, Instant},
@@ -16,6 +17,10 @@ use std::{
 /// Long enough to bridge the interpreter's time between two operators, since waking a parked
 /// thread costs more than a mid-sized kernel.
 const SPIN: Duration = Duration::from_micros(200);
+
+/// The least work that repays waking the workers. The caller loses several microseconds to the
+/// system call, and they arrive some tens later.
+const WORTH_WAKING: Duration = Duration::from_micros(60);
 
 /// The threads that a kernel may use: `ARRAX_NUM_THREADS`, else `OMP_NUM_THREADS`, else the cores
 /// that the process is allowed.
@@ -35,13 +40,31 @@ pub fn use_one_thread() {
     IS_ALONE.store(true, Relaxed);
 }
 
+/// Whether to share out work that would take one thread about `time`.
+///
+/// Parked workers are left alone until enough such work has come in quick succession.
+pub(crate) fn is_worth_sharing(time: Duration) -> bool {
+    if thread_count() == 1 {
+        return false;
+    }
+    let pool = Pool::get();
+    if time >= WORTH_WAKING || !pool.seats[1].is_parked.load(Relaxed) {
+        return true;
+    }
+    let (Ok(mut unshared), now) = (pool.unshared.try_lock(), Instant::now()) else { return false };
+    let recent =
+        if now.duration_since(unshared.since) < SPIN { unshared.time } else { Duration::ZERO };
+    *unshared = Unshared { time: recent + time, since: now };
+    unshared.time >= WORTH_WAKING
+}
+
 /// Calls `task` once for each index below `count`, on any threads, and waits for them all.
 ///
 /// The caller runs the tasks alone when the pool is busy, so calls may nest.
 pub(crate) fn for_each(count: usize, task: &(dyn Fn(usize) + Sync)) {
     if count > 1 && thread_count() > 1 {
         let pool = Pool::get();
-        if !pool.taken.swap(true, Acquire) {
+        if !pool.taken.0.swap(true, Acquire) {
             return pool.run(count, task);
         }
     }
@@ -62,29 +85,57 @@ pub(crate) fn for_each_item<I: ExactSizeIterator + Send>(items: I, task: impl Fn
     });
 }
 
-struct Job<'a> {
-    task: &'a (dyn Fn(usize) + Sync),
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
+#[derive(Clone, Copy)]
+struct Job {
+    task: *const (dyn Fn(usize) + Sync),
+    /// The threads that take part.
+    threads: usize,
+    /// Whether a share has several tasks, so that a worker which is done can help with it.
+    is_divisible: bool,
 }
 
-/// The tasks that one thread starts with. A thread takes the same part of each job, which is
-/// then still in its cache, and helps with the other parts when its own is done.
+const IDLE: u8 = 0;
+const POSTED: u8 = 1;
+const RUNNING: u8 = 2;
+
+/// All that passes between the caller and one thread, in one cache line.
+///
+/// A thread starts with the same share of each job, which is then still in its cache, and helps
+/// with the other shares when its own is done.
 #[derive(Default)]
 #[repr(align(128))]
-struct Share {
+struct Seat {
+    /// The caller posts a job. Then either the worker runs it, or the caller withdraws it.
+    state: AtomicU8,
+    is_parked: AtomicBool,
+    job: UnsafeCell<Option<Job>>,
+    /// The tasks of the share that nobody has claimed.
     next: AtomicUsize,
     end: AtomicUsize,
 }
 
+// SAFETY: only the pool's one caller writes the job, while the seat is idle. Only the worker reads
+// it, while the seat is running. The task may be called from any thread.
+unsafe impl Sync for Seat {}
+
+/// The work that callers have done alone without a pause, and when the last of it began.
+struct Unshared {
+    time: Duration,
+    since: Instant,
+}
+
+/// What a caller writes, kept off the cache line that workers read.
+#[repr(align(128))]
+struct Apart<T>(T);
+
 struct Pool {
-    taken: AtomicBool,
-    job: AtomicPtr<Job<'static>>,
-    /// Counts the jobs posted.
-    epoch: AtomicUsize,
-    /// The workers that may be looking at the job.
-    visitors: AtomicUsize,
-    shares: Box<[Share]>,
-    workers: OnceLock<Vec<Thread>>,
+    taken: Apart<AtomicBool>,
+    /// The caller's, and then one for each worker.
+    seats: Box<[Seat]>,
+    workers: OnceLock<Vec<Option<Thread>>>,
+    unshared: Mutex<Unshared>,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    has_panicked: AtomicBool,
 }
 
 static POOL: AtomicPtr<Pool> = AtomicPtr::new(ptr::null_mut());
@@ -93,13 +144,14 @@ impl Pool {
     fn get() -> &'static Self {
         if POOL.load(Acquire).is_null() {
             prepare_for_forks();
+            let seat = |_| Seat { is_parked: true.into(), ..Seat::default() };
             let pool = Box::into_raw(Box::new(Self {
-                taken: AtomicBool::new(false),
-                job: AtomicPtr::default(),
-                epoch: AtomicUsize::new(0),
-                visitors: AtomicUsize::new(0),
-                shares: (0..thread_count()).map(|_| Share::default()).collect(),
+                taken: Apart(false.into()),
+                seats: (0..thread_count().max(2)).map(seat).collect(),
                 workers: OnceLock::new(),
+                unshared: Mutex::new(Unshared { time: Duration::ZERO, since: Instant::now() }),
+                panic: Mutex::new(None),
+                has_panicked: false.into(),
             }));
             if POOL.compare_exchange(ptr::null_mut(), pool, AcqRel, Acquire).is_err() {
                 // SAFETY: another thread's pool was published, so this one was never shared.
@@ -111,65 +163,108 @@ impl Pool {
     }
 
     fn run(&'static self, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        let job = Job { task, panic: Mutex::new(None) };
-        let threads = self.shares.len();
-        for (thread, share) in self.shares.iter().enumerate() {
-            share.next.store((count * thread).div_ceil(threads), Relaxed);
-            share.end.store((count * (thread + 1)).div_ceil(threads), Relaxed);
-        }
-        self.job.store(ptr::from_ref(&job).cast_mut().cast(), SeqCst);
-        self.epoch.fetch_add(1, Release);
         let workers = self.workers.get_or_init(|| self.spawn_workers());
-        workers.iter().take(count - 1).for_each(Thread::unpark);
-
-        self.work(&job, 0);
-        self.job.store(ptr::null_mut(), SeqCst);
-        while !spin_until(|| self.visitors.load(SeqCst) == 0) {
-            thread::yield_now();
+        let threads = self.seats.len().min(count);
+        // SAFETY: only the lifetime changes, and no seat is left posted or running on return.
+        let task = unsafe {
+            std::mem::transmute::<&(dyn Fn(usize) + Sync), *const (dyn Fn(usize) + Sync)>(task)
+        };
+        let (job, seats) =
+            (Job { task, threads, is_divisible: count > threads }, &self.seats[..threads]);
+        for (thread, seat) in seats.iter().enumerate() {
+            seat.next.store((count * thread).div_ceil(threads), Relaxed);
+            seat.end.store((count * (thread + 1)).div_ceil(threads), Relaxed);
         }
-        self.taken.store(false, Release);
-        if let Ok(Some(panic)) = job.panic.into_inner() {
+        for seat in &seats[1..] {
+            // SAFETY: the seat is idle, and this thread has taken the pool.
+            unsafe { *seat.job.get() = Some(job) };
+            seat.state.store(POSTED, Release);
+        }
+        // Either a worker that is about to park sees its job, or this sees that it parks.
+        fence(SeqCst);
+        for (seat, worker) in seats[1..].iter().zip(workers) {
+            if seat.is_parked.load(Relaxed) && seat.is_parked.swap(false, Relaxed) {
+                worker.iter().for_each(Thread::unpark);
+            }
+        }
+
+        self.work(job, 0);
+        for seat in &seats[1..] {
+            if seat.state.load(Acquire) != POSTED || !seat.advance(IDLE) {
+                while !spin_until(|| seat.state.load(Acquire) == IDLE) {
+                    thread::yield_now();
+                }
+            }
+        }
+        let panic = self.take_panic();
+        self.taken.0.store(false, Release);
+        if let Some(panic) = panic {
             resume_unwind(panic);
         }
     }
 
     /// A thread that cannot be started is not missed: the others take its share.
-    fn spawn_workers(&'static self) -> Vec<Thread> {
+    fn spawn_workers(&'static self) -> Vec<Option<Thread>> {
         let spawn = |index| {
             let worker = thread::Builder::new().name(format!("arrax-{index}"));
             Some(worker.spawn(move || self.serve(index)).ok()?.thread().clone())
         };
-        (1..self.shares.len()).filter_map(spawn).collect()
+        (1..self.seats.len()).map(spawn).collect()
     }
 
     fn serve(&self, index: usize) {
-        let mut seen = 0;
+        let seat = &self.seats[index];
         loop {
-            while !spin_until(|| self.epoch.load(Acquire) != seen) {
-                thread::park();
+            while !spin_until(|| seat.state.load(Relaxed) == POSTED) {
+                seat.is_parked.store(true, SeqCst);
+                if seat.state.load(SeqCst) != POSTED {
+                    thread::park();
+                }
+                seat.is_parked.store(false, Relaxed);
             }
-            seen = self.epoch.load(Acquire);
-            self.visitors.fetch_add(1, SeqCst);
-            // SAFETY: `run` withdraws its job and then waits until there are no visitors, so a
-            // job that is seen here outlives this visit.
-            if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() } {
-                self.work(job, index);
+            if seat.advance(RUNNING) {
+                // SAFETY: the seat is running, so the caller leaves the job alone.
+                unsafe { *seat.job.get() }.into_iter().for_each(|job| self.work(job, index));
+                seat.state.store(IDLE, Release);
             }
-            self.visitors.fetch_sub(1, SeqCst);
         }
     }
 
-    fn work(&self, job: &Job<'_>, first_share: usize) {
+    /// Takes part in a job whose caller is this thread, or waits for it.
+    fn work(&self, job: Job, own: usize) {
+        let shares = if own == 0 || job.is_divisible { job.threads } else { 1 };
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            for share in self.shares[first_share..].iter().chain(&self.shares[..first_share]) {
-                let end = share.end.load(Relaxed);
-                let claims = std::iter::repeat_with(|| share.next.fetch_add(1, Relaxed));
-                claims.take_while(|&index| index < end).for_each(job.task);
+            for seat in self.seats[own..job.threads].iter().chain(&self.seats[..own]).take(shares) {
+                // SAFETY: the caller has not returned, so the task is alive.
+                std::iter::from_fn(|| seat.claim()).for_each(unsafe { &*job.task });
             }
         }));
-        if let (Err(panic), Ok(mut slot)) = (outcome, job.panic.lock()) {
-            *slot = Some(panic);
+        if let Err(panic) = outcome {
+            if let Ok(mut slot) = self.panic.lock() {
+                *slot = Some(panic);
+            }
+            self.has_panicked.store(true, Relaxed);
         }
+    }
+
+    fn take_panic(&self) -> Option<Box<dyn Any + Send>> {
+        let has_panicked =
+            self.has_panicked.load(Relaxed) && self.has_panicked.swap(false, Relaxed);
+        has_panicked.then(|| self.panic.lock().ok()?.take())?
+    }
+}
+
+impl Seat {
+    /// Moves on from a posted job, unless the other side has.
+    fn advance(&self, state: u8) -> bool {
+        self.state.compare_exchange(POSTED, state, Acquire, Acquire).is_ok()
+    }
+
+    fn claim(&self) -> Option<usize> {
+        let end = self.end.load(Relaxed);
+        // Looking first leaves the cache line of a finished share where it is.
+        let is_open = self.next.load(Relaxed) < end;
+        is_open.then(|| self.next.fetch_add(1, Relaxed)).filter(|&task| task < end)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Running folds. Each lane is folded strictly in order, and speed comes from taking many at once.
 
 use arrax_base::{
-    DType, Result,
+    Complex32, Complex64, DType, Result,
     kernel::{Binary, Expr},
 };
 
@@ -158,20 +158,20 @@ unsafe fn scan_columns(
 
 /// The loop that keeps the running values in registers, if the function has one.
 fn rows_loop(function: Binary, dtype: DType) -> Option<RowsLoop> {
+    macro_rules! scanning {
+        ($T:ty, $combine:expr) => {
+            // SAFETY: the contract is the same.
+            Some(|from, to, tile, carries, first| unsafe {
+                scan_rows::<$T>($combine, from, to, tile, carries.cast(), first)
+            })
+        };
+    }
     fn of<T: Lane>(function: Binary) -> Option<RowsLoop> {
-        macro_rules! scanning {
-            ($combine:expr) => {
-                // SAFETY: the contract is the same.
-                Some(|from, to, tile, carries, first| unsafe {
-                    scan_rows::<T>($combine, from, to, tile, carries.cast(), first)
-                })
-            };
-        }
         match function {
-            Binary::Add => scanning!(Sum::one),
-            Binary::Multiply => scanning!(T::times),
-            Binary::Maximum => scanning!(Extreme::<true>::one),
-            Binary::Minimum => scanning!(Extreme::<false>::one),
+            Binary::Add => scanning!(T, Sum::one),
+            Binary::Multiply => scanning!(T, T::times),
+            Binary::Maximum => scanning!(T, Extreme::<true>::one),
+            Binary::Minimum => scanning!(T, Extreme::<false>::one),
             _ => None,
         }
     }
@@ -180,14 +180,19 @@ fn rows_loop(function: Binary, dtype: DType) -> Option<RowsLoop> {
         (DType::Float64, _) => of::<f64>(function),
         (DType::Int32, _) => of::<i32>(function),
         (DType::Int64, _) | (DType::UInt64, Binary::Add | Binary::Multiply) => of::<i64>(function),
+        (DType::Int16, _) => of::<i16>(function),
         (DType::UInt8, _) => of::<u8>(function),
+        (DType::Complex64, Binary::Add) => scanning!(Complex32, |a, b| a + b),
+        (DType::Complex128, Binary::Add) => scanning!(Complex64, |a, b| a + b),
+        (DType::Complex64, Binary::Multiply) => scanning!(Complex32, |a, b| a * b),
+        (DType::Complex128, Binary::Multiply) => scanning!(Complex64, |a, b| a * b),
         _ => None,
     }
 }
 
 /// A [`RowsLoop`] over a valid tile whose rows are contiguous in `from`.
 #[inline(always)]
-unsafe fn scan_rows<T: Lane>(
+unsafe fn scan_rows<T: Copy + Default>(
     combine: impl Fn(T, T) -> T,
     from: Plane,
     to: Plane,
@@ -209,7 +214,7 @@ unsafe fn scan_rows<T: Lane>(
 
 /// Scans `N` rows from `row` on, under the contract of [`scan_rows`].
 #[inline(always)]
-unsafe fn scan_together<T: Lane, const N: usize>(
+unsafe fn scan_together<T: Copy + Default, const N: usize>(
     combine: impl Fn(T, T) -> T,
     from: Plane,
     to: Plane,

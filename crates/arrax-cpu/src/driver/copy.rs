@@ -88,7 +88,13 @@ unsafe fn copy_elements<T: Copy>(from: Plane, to: Plane, tile: Tile) {
             _ if from.pitch.row == unit && tile.rows > 1 => transpose::<T>(from, to, tile),
             _ if tile.cols < 16 => copy_strided::<T>(from, to, tile),
             col if col == -unit => copy_stepped::<T, -1>(from, to, tile),
+            #[cfg(target_arch = "x86_64")]
+            _ if size_of::<T>() <= 4 && super::spaced::copy::<T>(from, to, tile) => {}
             col if col == 2 * unit => copy_stepped::<T, 2>(from, to, tile),
+            #[cfg(not(target_arch = "x86_64"))]
+            col if col == 3 * unit && unit <= 4 => copy_stepped::<T, 3>(from, to, tile),
+            #[cfg(not(target_arch = "x86_64"))]
+            col if col == 4 * unit && unit <= 2 => copy_stepped::<T, 4>(from, to, tile),
             _ => copy_strided::<T>(from, to, tile),
         }
     }
@@ -160,4 +166,16 @@ pub(super) unsafe fn copy_strided<T: Copy>(mut from: Plane, mut to: Plane, mut t
         }
         (tile.cols / 4 * 4..tile.cols).for_each(copy);
     }
+}
+
+/// Writes a counter's values to contiguous rows of `int64`, which must be valid for the tile.
+pub(super) unsafe fn count(counter: Plane, out: Plane, tile: Tile) {
+    vectorized!(move _ => for row in 0..tile.rows {
+        let (mut value, out) = (counter.row(row).addr() as i64, out.row(row).cast::<i64>());
+        for col in 0..tile.cols {
+            // SAFETY: the caller vouches for the row.
+            unsafe { out.add(col).write(value) };
+            value += counter.pitch.col as i64;
+        }
+    });
 }

@@ -7,7 +7,7 @@ use arrax_base::{
     kernel::{Expr, NodeId, Op},
 };
 
-use super::{Pitch, Tile, copy};
+use super::{Pitch, Tile, copy, copy::count};
 use crate::{
     Operand,
     loops::{self, Pairing},
@@ -25,7 +25,16 @@ pub(crate) struct Run {
     pub is_scalar: bool,
 }
 
+// SAFETY: a run only describes memory. Every access through it is unsafe by itself.
+unsafe impl Sync for Run {}
+
 impl Run {
+    /// The rest of the run, after some bytes.
+    #[inline(always)]
+    pub(crate) fn skip(self, bytes: usize) -> Self {
+        Self { start: self.start.wrapping_add(if self.is_scalar { 0 } else { bytes }), ..self }
+    }
+
     /// An operand that broadcasts to `len` elements, if it is a run of them in row-major order.
     #[inline(always)]
     pub(crate) fn of(operand: &Operand<'_>, len: usize) -> Option<Self> {
@@ -54,6 +63,7 @@ impl Arena {
 
     /// Gives the address of the `len` results, which is `target` if there is one. Gives nothing,
     /// and leaves the target alone, if an input is not a run or the expression does not fit.
+    /// An index needs the results' `shape`.
     ///
     /// # Safety
     ///
@@ -63,7 +73,7 @@ impl Arena {
         &mut self,
         expr: &Expr,
         input: impl Fn(usize) -> Option<Run>,
-        len: usize,
+        (len, shape): (usize, Option<Tile>),
         target: Option<*mut u8>,
     ) -> Option<*mut u8> {
         let nodes = expr.nodes();
@@ -93,7 +103,19 @@ impl Arena {
                         start.cast::<[u8; 16]>().write(bytes);
                         Run { start, is_scalar: len > 1 }
                     }
-                    Op::Index(_) => return None,
+                    Op::Index(before_last) => {
+                        let (tile, (out, _)) = (shape?, place(&mut free, false)?);
+                        let steps = Pitch {
+                            row: (before_last == 1).into(),
+                            col: (before_last == 0).into(),
+                        };
+                        count(
+                            steps.at(std::ptr::null_mut()),
+                            Pitch::dense(tile.cols, size).at(out.start),
+                            tile,
+                        );
+                        out
+                    }
                     Op::Cast(x) | Op::Unary(_, x) => {
                         let run = match node.op {
                             Op::Unary(function, _) => {

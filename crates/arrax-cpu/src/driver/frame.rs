@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 
 use super::{
     Plane, Program, Streams, Tile, copy,
+    copy::count,
     program::{Action, Fused, Place, Value},
 };
-use crate::{isa::vectorized, memory::Scratch};
+use crate::memory::Scratch;
 
 /// A program with buffers of its own.
 pub(crate) struct Frame<'a> {
@@ -112,16 +113,4 @@ impl<'a> Frame<'a> {
         }
         locate(&program.result)
     }
-}
-
-/// Writes a counter's values to contiguous rows of `int64`, which must be valid for the tile.
-unsafe fn count(counter: Plane, out: Plane, tile: Tile) {
-    vectorized!(move _ => for row in 0..tile.rows {
-        let (mut value, out) = (counter.row(row).addr() as i64, out.row(row).cast::<i64>());
-        for col in 0..tile.cols {
-            // SAFETY: the caller vouches for the row.
-            unsafe { out.add(col).write(value) };
-            value += counter.pitch.col as i64;
-        }
-    });
 }

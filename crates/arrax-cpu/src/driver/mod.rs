@@ -3,17 +3,20 @@
 //! A [`Space`] sorts and merges the operands' axes. A kernel picks two of them to cut into
 //! [tiles](Tile), and a [`Walk`] visits those. A [`Program`] evaluates an expression on one tile,
 //! and [`copy`] brings whatever is not contiguous into a buffer. Small dense operands skip all
-//! that and go through [`direct`].
+//! that and go through [`direct`], and those too large for the caches through [`stream`].
 
 mod chain;
 mod copy;
 pub(crate) mod direct;
 mod frame;
 mod lanes;
+pub(crate) mod outlet;
 mod plane;
 mod program;
 mod space;
-mod stream;
+#[cfg(target_arch = "x86_64")]
+mod spaced;
+pub(crate) mod stream;
 mod transpose;
 mod walk;
 pub(crate) mod work;

@@ -56,6 +56,13 @@ struct Level {
     count: usize,
 }
 
+/// One tile of a walk.
+pub(super) struct Cursor {
+    pub addresses: Addresses,
+    pub tile: Tile,
+    indices: SmallVec<[usize; 4]>,
+}
+
 /// The tiles along some axes of a space, numbered in the order of those axes.
 pub(crate) struct Walk<'a> {
     space: &'a Space,
@@ -99,29 +106,44 @@ impl<'a> Walk<'a> {
     pub(crate) fn visit_within(
         &self,
         starts: &[*mut u8],
-        mut tile: Tile,
+        tile: Tile,
         tiles: Range<usize>,
         visit: &mut dyn FnMut(&[*mut u8], Tile),
     ) {
         if self.levels.is_empty() {
             return tiles.for_each(|_| visit(starts, tile));
         }
+        let mut cursor = self.cursor_within(starts, tile, tiles.start);
+        for _ in tiles {
+            visit(&cursor.addresses, cursor.tile);
+            self.advance(&mut cursor);
+        }
+    }
+
+    /// The place of the tile with this number.
+    pub(super) fn cursor(&self, number: usize) -> Cursor {
+        self.cursor_within(self.space.starts(), self.tiling.tile, number)
+    }
+
+    #[inline(always)]
+    fn cursor_within(&self, starts: &[*mut u8], mut tile: Tile, mut number: usize) -> Cursor {
         let mut addresses = Addresses::from_slice(starts);
-        let mut indices = SmallVec::<[usize; 4]>::from_elem(0, self.levels.len());
-        let (addresses, indices) = (&mut addresses[..], &mut indices[..]);
-        let mut number = tiles.start;
-        for (level, index) in self.levels.iter().zip(&mut *indices) {
-            self.seek(level, index, number % level.count * level.step, addresses, &mut tile);
+        let mut indices = SmallVec::from_elem(0, self.levels.len());
+        for (level, index) in self.levels.iter().zip(&mut indices) {
+            self.seek(level, index, number % level.count * level.step, &mut addresses, &mut tile);
             number /= level.count;
         }
-        for _ in tiles {
-            visit(addresses, tile);
-            for (level, index) in self.levels.iter().zip(&mut *indices) {
-                let next = Some(*index + level.step).filter(|&next| next < level.extent);
-                self.seek(level, index, next.unwrap_or(0), addresses, &mut tile);
-                if next.is_some() {
-                    break;
-                }
+        Cursor { addresses, tile, indices }
+    }
+
+    /// Moves to the next tile, or from the last to the first.
+    #[inline(always)]
+    pub(super) fn advance(&self, Cursor { addresses, tile, indices }: &mut Cursor) {
+        for (level, index) in self.levels.iter().zip(indices) {
+            let next = Some(*index + level.step).filter(|&next| next < level.extent);
+            self.seek(level, index, next.unwrap_or(0), addresses, tile);
+            if next.is_some() {
+                break;
             }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! The unit of work is one byte passing through the cheapest loop, about 10 picoseconds.
 
-use std::{ops::Range, sync::OnceLock};
+use std::{ops::Range, sync::OnceLock, time::Duration};
 
 use arrax_base::{
     Result,
@@ -10,6 +10,8 @@ use arrax_base::{
 };
 
 use crate::pool;
+
+const UNITS_PER_NANOSECOND: usize = 100;
 
 /// The least work that is worth handing to another thread.
 pub(crate) const GRAIN: usize = 192 << 10;
@@ -25,7 +27,9 @@ pub(crate) fn cost(expr: &Expr) -> usize {
         Op::Unary(function, _) => unary_weight(function),
         Op::Binary(function, ..) => binary_weight(function),
     };
-    expr.nodes().iter().map(|node| weight(node.op) * node.dtype.size()).sum::<usize>().max(1)
+    let nodes = expr.nodes().iter().map(|node| weight(node.op) * node.dtype.size());
+    // A copy or a fill has no function to count its stores with.
+    nodes.sum::<usize>() + if expr.nodes().len() == 1 { expr.dtype().size() } else { 0 }
 }
 
 fn unary_weight(function: Unary) -> usize {
@@ -62,16 +66,19 @@ pub(crate) fn share(
     task: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
 ) -> Result<()> {
     let tasks = (work / GRAIN).min(count);
-    let threads = if tasks < 2 { 1 } else { pool::thread_count() };
-    if threads == 1 {
+    let time = || Duration::from_nanos((work / UNITS_PER_NANOSECOND) as u64);
+    if tasks < 2 || !pool::is_worth_sharing(time()) {
         return task(0..count);
     }
+    let threads = pool::thread_count();
     let tasks =
         if tasks < threads { tasks } else { (tasks / threads).min(TASKS_PER_THREAD) * threads };
     let failure = OnceLock::new();
-    pool::for_each(tasks, &|index| {
+    let first_failure = &failure;
+    // With copies in the closure, a worker has fewer cache lines to fetch one after another.
+    pool::for_each(tasks, &move |index| {
         if let Err(error) = task(part(count, tasks, index)) {
-            failure.get_or_init(|| error);
+            first_failure.get_or_init(|| error);
         }
     });
     failure.into_inner().map_or(Ok(()), Err)

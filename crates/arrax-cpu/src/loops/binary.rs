@@ -7,9 +7,9 @@ use arrax_base::{
 
 use super::{
     BinaryLoop, Pairing,
-    blocked::{formula, zip_blocks},
+    blocked::{Formula, formula, zip_blocks},
+    by_scalar::by_scalar,
     chunked::{zip, zip_scalar},
-    divisor::by_scalar,
     outside_domain,
 };
 use crate::math::{
@@ -26,14 +26,14 @@ macro_rules! vector {
 pub(crate) fn binary(function: Binary, dtype: DType, pairing: Pairing) -> BinaryLoop {
     let found = match dtype {
         Bool => boolean(function, pairing),
-        Int8 => integer::<i8>(function, pairing),
-        Int16 => integer::<i16>(function, pairing),
-        Int32 => integer::<i32>(function, pairing),
-        Int64 => integer::<i64>(function, pairing),
-        UInt8 => integer::<u8>(function, pairing),
-        UInt16 => integer::<u16>(function, pairing),
-        UInt32 => integer::<u32>(function, pairing),
-        UInt64 => integer::<u64>(function, pairing),
+        Int8 => whole::<i8>(function, pairing),
+        Int16 => whole::<i16>(function, pairing),
+        Int32 => whole::<i32>(function, pairing),
+        Int64 => whole::<i64>(function, pairing),
+        UInt8 => whole::<u8>(function, pairing),
+        UInt16 => whole::<u16>(function, pairing),
+        UInt32 => whole::<u32>(function, pairing),
+        UInt64 => whole::<u64>(function, pairing),
         Float16 | BFloat16 => None,
         Float32 => real::<f32>(function, pairing),
         Float64 => real::<f64>(function, pairing),
@@ -55,7 +55,12 @@ fn boolean(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
     })
 }
 
-fn integer<T: Integer>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
+fn whole<T: Integer>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
+    let prepared = by_scalar::<T>(function).filter(|_| pairing == Pairing::ScalarRight);
+    prepared.or_else(|| integer::<T>(function, pairing))
+}
+
+pub(super) fn integer<T: Integer>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
     Some(match function {
         FloorDivide if const { T::BITS < 64 } => {
             vector!(Integer, T, pairing, |simd, a, b| integer::div_mod(a, b).0)
@@ -63,8 +68,6 @@ fn integer<T: Integer>(function: Binary, pairing: Pairing) -> Option<BinaryLoop>
         Remainder if const { T::BITS < 64 } => {
             vector!(Integer, T, pairing, |simd, a, b| integer::div_mod(a, b).1)
         }
-        FloorDivide if pairing == Pairing::ScalarRight => by_scalar::<T, true>(),
-        Remainder if pairing == Pairing::ScalarRight => by_scalar::<T, false>(),
         FloorDivide => zip_scalar(pairing, |a: T, b| integer::div_mod(a, b).0),
         Remainder => zip_scalar(pairing, |a: T, b| integer::div_mod(a, b).1),
         Fmod => zip_scalar(pairing, integer::fmod::<T>),
@@ -97,14 +100,21 @@ fn signless<T: Integer>(function: Binary, pairing: Pairing) -> Option<BinaryLoop
 }
 
 fn real<T: Float>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
+    /// A function of two numbers and their `fmod`, which leaves huge quotients to the system's library.
+    macro_rules! dividing {
+        ($function:expr) => {
+            vector!(Float, T, pairing, |simd, a, b| $function(a, b, a % b),
+                Patched if float::has_small_quotient(simd, a, b) => $function(a, b, float::fmod(simd, a, b)))
+        };
+    }
     Some(match function {
         Add => zip(pairing, |a: T, b| a + b),
         Subtract => zip(pairing, |a: T, b| a - b),
         Multiply => zip(pairing, |a: T, b| a * b),
         Divide => zip(pairing, |a: T, b| a / b),
-        FloorDivide => zip_scalar(pairing, float::floor_divide::<T>),
-        Remainder => zip_scalar(pairing, float::remainder::<T>),
-        Fmod => zip_scalar(pairing, |a: T, b| a % b),
+        FloorDivide => dividing!(float::floor_divide),
+        Remainder => dividing!(float::remainder),
+        Fmod => dividing!(|_, _, rest| rest),
         Power => vector!(Float, T, pairing, |simd, x, y| power::pow(simd, x, y),
             SameBits if power::is_plain_power(x, y) => power::pow_plain(simd, x, y)),
         Maximum => zip(pairing, |a: T, b| if (a > b) | a.is_nan() { a } else { b }),
@@ -132,13 +142,18 @@ fn real<T: Float>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
 fn complex<T: Float>(function: Binary, pairing: Pairing) -> Option<BinaryLoop> {
     use complex::{is_nan, less, less_equal, narrow, widen};
     type C<T> = num_complex::Complex<T>;
+    struct Quotient;
+    impl<T: Float> Formula<C<T>, 2> for Quotient {
+        #[inline(always)]
+        fn general(_: impl fearless_simd::Simd, [a, b]: [C<T>; 2]) -> C<T> {
+            narrow(complex::divide(widen(a), widen(b)))
+        }
+    }
     Some(match function {
         Add => zip(pairing, |a: C<T>, b| a + b),
         Subtract => zip(pairing, |a: C<T>, b| a - b),
         Multiply => zip(pairing, |a: C<T>, b| a * b),
-        Divide => {
-            zip_scalar(pairing, |a: C<T>, b| narrow::<T>(complex::divide(widen(a), widen(b))))
-        }
+        Divide => zip_blocks::<C<T>, _>(pairing, Quotient),
         Power => zip_scalar(pairing, |a: C<T>, b| narrow::<T>(complex::power(widen(a), widen(b)))),
         Maximum => {
             zip_scalar(pairing, |a: C<T>, b| if is_nan(a) || less_equal(b, a) { a } else { b })

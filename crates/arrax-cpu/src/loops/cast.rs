@@ -11,7 +11,7 @@ use num_traits::AsPrimitive;
 
 use super::{
     UnaryLoop,
-    chunked::{map, map_scalar},
+    chunked::{map, map_resizing, map_scalar},
     float16,
 };
 use crate::math::{Float, Integer, complex, float};
@@ -56,7 +56,7 @@ pub(super) unsafe fn copy<T>(x: *const u8, out: *mut u8, len: usize) {
 fn from_bool(to: DType) -> UnaryLoop {
     match to {
         Bool | Int8 | UInt8 => truth::<u8>(),
-        Int16 | UInt16 => map_scalar(|x: u8| u16::from(x != 0)),
+        Int16 | UInt16 => map_resizing(|x: u8| u16::from(x != 0)),
         Int32 | UInt32 => map(|x: u8| u32::from(x != 0)),
         Int64 | UInt64 => map(|x: u8| u64::from(x != 0)),
         Float32 => map(|x: u8| f32::from(x != 0)),
@@ -74,11 +74,14 @@ fn truth<T: Copy + Default + PartialEq>() -> UnaryLoop {
 fn from_integer<T: Integer + AsPrimitive<f32> + AsPrimitive<f64>>(to: DType) -> UnaryLoop {
     match to {
         Bool => truth::<T::Unsigned>(),
-        Int8 | UInt8 => map_scalar(|x: T| x.extend() as u8),
-        Int16 | UInt16 => map_scalar(|x: T| x.extend() as u16),
-        Int32 | UInt32 => map_scalar(|x: T| x.extend() as u32),
-        Int64 | UInt64 => map_scalar(|x: T| x.extend()),
+        Int8 | UInt8 => map(|x: T::Unsigned| x.extend() as u8),
+        Int16 | UInt16 if const { T::BITS < 16 } => map_resizing(|x: T| x.extend() as u16),
+        Int16 | UInt16 => map(|x: T::Unsigned| x.extend() as u16),
+        Int32 | UInt32 if const { T::BITS < 32 } => map_resizing(|x: T| x.extend() as u32),
+        Int32 | UInt32 => map(|x: T::Unsigned| x.extend() as u32),
+        Int64 | UInt64 => map_resizing(|x: T| x.extend()),
         Float32 => map(|x: T| -> f32 { x.as_() }),
+        Float64 if T::BITS == 64 && T::min_value().is_negative() => map(|x: i64| by_halves(x)),
         Float64 => map(|x: T| -> f64 { x.as_() }),
         Complex64 => map_scalar(|x: T| Complex::<f32>::new(x.as_(), 0.0)),
         Complex128 => map_scalar(|x: T| Complex::<f64>::new(x.as_(), 0.0)),
@@ -86,12 +89,24 @@ fn from_integer<T: Integer + AsPrimitive<f32> + AsPrimitive<f64>>(to: DType) -> 
     }
 }
 
+/// The nearest `float64`. AVX2 has no such instruction, so each half goes into the fraction of a
+/// large number.
+#[inline(always)]
+fn by_halves(x: i64) -> f64 {
+    const LOW: f64 = (1_u64 << 52) as f64;
+    const HIGH: f64 = ((1_u128 << 84) + (1 << 63)) as f64;
+    let high = f64::from_bits((x.cast_unsigned() >> 32) ^ HIGH.to_bits());
+    let low = f64::from_bits(u64::from(x as u32) | LOW.to_bits());
+    (high - (HIGH + LOW)) + low
+}
+
 fn from_float<T: Float>(to: DType) -> UnaryLoop {
     match to {
         Bool => truth::<T>(),
-        Int8 | UInt8 => map(|x: T| x.truncate_i32() as u8),
-        Int16 | UInt16 => map(|x: T| x.truncate_i32() as u16),
-        Int32 => map(|x: T| x.truncate_i32()),
+        Int8 | UInt8 => map_resizing(|x: T| x.truncate_i32() as u8),
+        Int16 | UInt16 => map_resizing(|x: T| x.truncate_i32() as u16),
+        Int32 if const { T::SINGLE } => map(|x: T| x.truncate_i32()),
+        Int32 => map_resizing(|x: T| x.truncate_i32()),
         UInt32 => map_scalar(|x: T| x.truncate_i64() as u32),
         Int64 => map(|x: T| x.truncate_i64()),
         UInt64 => map_scalar(float::truncate_u64::<T>),

@@ -21,6 +21,31 @@ pub(super) fn map<T: Copy, U: Copy, F: Fn(T) -> U + Copy>(_: F) -> UnaryLoop {
     }
 }
 
+/// As [`map`], for a closure that captures values, under the contract of a [`UnaryLoop`].
+#[inline(always)]
+pub(super) unsafe fn map_with<T: Copy>(
+    x: *const u8,
+    out: *mut u8,
+    len: usize,
+    function: impl Fn(T) -> T + Copy,
+) {
+    // SAFETY: the caller keeps the contract.
+    vectorized!(move _ => unsafe {
+        fill::<T, T>(out.cast(), len, |at, i| function(*x.cast::<T>().add(at + i)))
+    })
+}
+
+/// As [`map`], for a closure that the compiler vectorises well only in a plain loop. That is slow
+/// in place, which a result of another size never is.
+pub(super) fn map_resizing<T: Copy, U, F: Fn(T) -> U + Copy>(_: F) -> UnaryLoop {
+    |x, out, len| {
+        vectorized!(move _ => for i in 0..len {
+            // SAFETY: an `F` was given, and the caller keeps the contract of a `UnaryLoop`.
+            unsafe { out.cast::<U>().add(i).write(conjure::<F>()(*x.cast::<T>().add(i))) };
+        })
+    }
+}
+
 /// One plain loop, for a function that is rare or that vectors would not speed up.
 pub(super) fn map_scalar<T: Copy, U, F: Fn(T) -> U + Copy>(_: F) -> UnaryLoop {
     |x, out, len| {
@@ -157,8 +182,13 @@ impl<T: Copy> Source<T> {
 }
 
 /// The elements in 128 bytes of the wider type: enough vectors to hide the loop's own cost.
+/// Narrowing more than 32 at once makes the compiler spill.
 const fn chunk_len<T, U>() -> usize {
-    LONGEST / if size_of::<T>() > size_of::<U>() { size_of::<T>() } else { size_of::<U>() }
+    match size_of::<T>() {
+        2 if size_of::<U>() == 1 => 32,
+        size if size > size_of::<U>() => LONGEST / size,
+        _ => LONGEST / size_of::<U>(),
+    }
 }
 
 /// Stores `element(at, i)` at `out + at + i`, where `at` is the start of a chunk.

@@ -8,9 +8,9 @@
 
 mod binary;
 mod blocked;
+mod by_scalar;
 mod cast;
 mod chunked;
-mod divisor;
 mod float16;
 #[cfg(test)]
 mod tests;

@@ -11,7 +11,7 @@ use super::{
     UnaryLoop,
     blocked::{formula, map_blocks},
     cast::copy,
-    chunked::{map, map_scalar},
+    chunked::{map, map_resizing, map_scalar},
     outside_domain,
 };
 use crate::math::{
@@ -46,7 +46,7 @@ fn unsigned<T: Integer>(function: Unary) -> Option<UnaryLoop> {
         Abs => copy::<T>,
         Sign => map_scalar(|x: T| x.min(T::one())),
         Not => map(|x: T| !x),
-        CountOnes => map_scalar(|x: T| x.count_ones() as u8),
+        CountOnes => map_resizing(|x: T| x.count_ones() as u8),
         _ => return None,
     })
 }
@@ -54,8 +54,8 @@ fn unsigned<T: Integer>(function: Unary) -> Option<UnaryLoop> {
 fn signed<T: Integer>(function: Unary) -> Option<UnaryLoop> {
     Some(match function {
         Abs => map(|x: T| x.magnitude()),
-        Sign => map_scalar(|x: T| x.clamp(!T::zero(), T::one())),
-        CountOnes => map_scalar(|x: T| x.magnitude().count_ones() as u8),
+        Sign => map(|x: T| x.clamp(!T::zero(), T::one())),
+        CountOnes => map_resizing(|x: T| x.magnitude().count_ones() as u8),
         _ => return unsigned::<T::Unsigned>(function),
     })
 }
@@ -112,9 +112,9 @@ fn real<T: Float>(function: Unary) -> Option<UnaryLoop> {
         Trunc => map(|x: T| x.trunc()),
         Rint => map(|x: T| x.rint()),
         IsNan => map(|x: T| x.is_nan()),
-        IsInf => map(|x: T| x.is_infinite()),
-        IsFinite => map(|x: T| x.is_finite()),
-        SignBit => map_scalar(|x: T| x.is_sign_negative()),
+        IsInf => map_resizing(|x: T| x.is_infinite()),
+        IsFinite => map_resizing(|x: T| x.is_finite()),
+        SignBit => map(|x: T| x.is_sign_negative()),
         Mantissa => map_scalar(|x: T| T::of(libm::frexp(x.widen()).0)),
         Exponent => map_scalar(|x: T| libm::frexp(x.widen()).1),
         _ => return None,
@@ -130,7 +130,10 @@ fn complex<T: Float>(function: Unary) -> Option<UnaryLoop> {
     }
     Some(match function {
         Negative => map_scalar(|z: Complex<T>| -z),
-        Abs => map_scalar(|z: Complex<T>| power::hypot(z.re, z.im)),
+        Abs => map_resizing(
+            #[inline(always)]
+            |z: Complex<T>| power::hypot(z.re, z.im),
+        ),
         Sign => in_double!(complex::sign),
         Sqrt => in_double!(complex_elementary::sqrt),
         Exp => in_double!(complex_elementary::exp),

@@ -7,12 +7,12 @@ use super::{
     complex_elementary::{exp, log},
 };
 
-#[inline]
+#[inline(always)]
 pub(crate) fn widen<T: Float>(z: Complex<T>) -> Complex64 {
     Complex::new(z.re.widen(), z.im.widen())
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn narrow<T: Float>(z: Complex64) -> Complex<T> {
     Complex::new(T::of(z.re), T::of(z.im))
 }
@@ -23,6 +23,7 @@ pub(crate) fn is_nan<T: Float>(z: Complex<T>) -> bool {
 }
 
 /// By real and then imaginary part; false if any part is NaN.
+#[inline]
 pub(crate) fn less<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
     a.re < b.re && !a.im.is_nan() && !b.im.is_nan() || a.re == b.re && a.im < b.im
 }
@@ -32,20 +33,19 @@ pub(crate) fn less_equal<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
 }
 
 /// Smith's method, which never squares the divisor.
-#[inline]
+#[inline(always)]
 pub(crate) fn divide(a: Complex64, b: Complex64) -> Complex64 {
     // The sums below could overflow when the quotient does not.
-    let large = a.l1_norm().max(b.l1_norm()) > f64::MAX && b.l1_norm() > 1.0;
-    let (a, b) = if large { (a / 2.0, b / 2.0) } else { (a, b) };
-    if b == Complex::ZERO {
-        a / 0.0
-    } else if b.re.abs() >= b.im.abs() {
-        let ratio = b.im / b.re;
-        Complex::new(a.re + a.im * ratio, a.im - a.re * ratio).unscale(b.re + b.im * ratio)
-    } else {
-        let ratio = b.re / b.im;
-        Complex::new(a.re * ratio + a.im, a.im * ratio - a.re).unscale(b.im + b.re * ratio)
-    }
+    let large = ((a.l1_norm() > f64::MAX) | (b.l1_norm() > f64::MAX)) & (b.l1_norm() > 1.0);
+    let scale = if large { 0.5 } else { 1.0 };
+    let (a, b, is_flat) = (a * scale, b * scale, b.re.abs() >= b.im.abs());
+    let (major, minor) = if is_flat { (b.re, b.im) } else { (b.im, b.re) };
+    let ratio = minor / major;
+    let re = if is_flat { a.re + a.im * ratio } else { a.re * ratio + a.im };
+    let im = if is_flat { a.im - a.re * ratio } else { a.im * ratio - a.re };
+    let is_zero = (b.re == 0.0) & (b.im == 0.0);
+    let (re, im, norm) = if is_zero { (a.re, a.im, 0.0) } else { (re, im, major + minor * ratio) };
+    Complex::new(re / norm, im / norm)
 }
 
 /// `z / |z|`, and zero for zero.

@@ -1,8 +1,9 @@
 //! The two float types that arithmetic is done in, and their exact operations.
 
+use fearless_simd::Simd;
 use num_traits::FloatConst;
 
-use super::Integer;
+use super::{Arithmetic, Integer};
 
 /// `f32` or `f64`.
 pub(crate) trait Float: num_traits::Float + FloatConst + Default + 'static {
@@ -115,30 +116,38 @@ pub(crate) fn sign<T: Float>(x: T) -> T {
     if x.abs() > T::zero() { T::one().copysign(x) } else { x.abs() }
 }
 
-/// The remainder with the divisor's sign.
-pub(crate) fn remainder<T: Float>(a: T, b: T) -> T {
-    let rest = a % b;
-    if rest.is_zero() {
-        rest.copysign(b)
-    } else if (rest < T::zero()) != (b < T::zero()) {
-        rest + b
-    } else {
-        rest
-    }
+/// Whether [`fmod`] holds: the rounded quotient is within 1 of the true one.
+#[inline(always)]
+pub(crate) fn has_small_quotient<T: Float>(simd: impl Simd, a: T, b: T) -> bool {
+    simd.is_fused() & ((a / b).abs() < T::epsilon().recip()) & b.is_finite()
 }
 
-/// The floor of the exact quotient, which that of the rounded one may exceed.
-pub(crate) fn floor_divide<T: Float>(a: T, b: T) -> T {
-    if b.is_zero() {
-        return a / b;
+/// The exact remainder with the dividend's sign, where [`has_small_quotient`].
+#[inline(always)]
+pub(crate) fn fmod<T: Float>(simd: impl Simd, a: T, b: T) -> T {
+    if !simd.is_fused() {
+        return a;
     }
-    let rest = a % b;
-    let rounded_up = !rest.is_zero() && (rest < T::zero()) != (b < T::zero());
+    let rest = simd.mul_add(-(a / b).abs().trunc(), b.abs(), a.abs());
+    // The quotient may have been rounded up to a whole number.
+    if rest < T::zero() { rest + b.abs() } else { rest }.copysign(a)
+}
+
+/// The remainder with the divisor's sign, from the `rest` with the dividend's.
+#[inline(always)]
+pub(crate) fn remainder<T: Float>(_: T, b: T, rest: T) -> T {
+    let shifted = if (rest < T::zero()) != (b < T::zero()) { rest + b } else { rest };
+    if rest.is_zero() { rest.copysign(b) } else { shifted }
+}
+
+/// The floor of the exact quotient, which that of the rounded one may exceed. `rest` is `a % b`.
+#[inline(always)]
+pub(crate) fn floor_divide<T: Float>(a: T, b: T, rest: T) -> T {
+    let rounded_up = !rest.is_zero() & ((rest < T::zero()) != (b < T::zero()));
     let quotient = (a - rest) / b - if rounded_up { T::one() } else { T::zero() };
-    if quotient.is_zero() {
-        return quotient.copysign(a / b);
-    }
     // The division can miss the integer by a rounding error.
     let below = quotient.floor();
-    if quotient - below > T::of(0.5) { below + T::one() } else { below }
+    let whole = if quotient - below > T::of(0.5) { below + T::one() } else { below };
+    let whole = if quotient.is_zero() { quotient.copysign(a / b) } else { whole };
+    if b.is_zero() { a / b } else { whole }
 }

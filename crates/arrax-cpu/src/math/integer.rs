@@ -133,3 +133,33 @@ fn euclid(mut a: u64, mut b: u64) -> u64 {
     }
     a
 }
+
+/// Divides unsigned integers with a multiplication, by Granlund and Montgomery's method.
+#[derive(Clone, Copy)]
+pub(crate) struct Reciprocal {
+    /// The reciprocal, scaled to one more bit than the dividends have and rounded up, without that bit.
+    pub fraction: u64,
+    pub shift: u32,
+}
+
+impl Reciprocal {
+    /// For dividends of some number of `bits`. The divisor must be 2 or more, and fit as many.
+    #[inline]
+    pub(crate) fn of(divisor: u64, bits: u64) -> Self {
+        let (shift, divisor) = ((divisor - 1).ilog2(), u128::from(divisor));
+        Self { fraction: ((((2 << shift) - divisor) << bits) / divisor + 1) as u64, shift }
+    }
+
+    #[inline(always)]
+    pub(crate) fn times<T: Integer>(self, x: T) -> T {
+        let (a, b) = (x.extend(), T::wrap(self.fraction).extend());
+        // Each width takes the narrowest product, so that vectors hold the most.
+        let high = T::wrap(match T::BITS {
+            8 => ((a as u16 * b as u16) >> 8).into(),
+            16 => ((a as u32 * b as u32) >> 16).into(),
+            32 => (a * b) >> 32,
+            _ => ((u128::from(a) * u128::from(b)) >> 64) as u64,
+        });
+        (x.wrapping_sub(&high) >> 1).wrapping_add(&high) >> self.shift as usize
+    }
+}

@@ -1,5 +1,7 @@
 //! Encodes the few x86-64 instructions that routines use.
 
+use arrax_base::DType;
+
 use super::graph::Function;
 
 /// A general register.
@@ -42,7 +44,11 @@ impl From<Gpr> for Place {
 #[derive(Clone, Copy)]
 pub(super) enum Integer {
     Move = 0x8b,
+    /// These two move one byte.
+    LoadByte = 0x8a,
+    StoreByte = 0x88,
     Add = 0x03,
+    Subtract = 0x2b,
     /// Adds the register to the place.
     AddTo = 0x01,
     Multiply = 0x0faf,
@@ -58,6 +64,7 @@ pub(super) enum Jump {
     Always = 0xe9,
     IfBelow = 0x0f82,
     IfNotBelow = 0x0f83,
+    IfNotZero = 0x0f85,
     IfNotAbove = 0x0f86,
     IfAbove = 0x0f87,
 }
@@ -82,13 +89,21 @@ pub(super) const SCRATCH: u8 = 15;
 
 pub(super) struct Assembler {
     pub code: Vec<u8>,
-    /// Whether the lanes are `float64`.
-    pub is_double: bool,
+    pub lane_bytes: usize,
 }
 
 impl Assembler {
     pub fn integer(&mut self, instruction: Integer, register: Gpr, place: impl Into<Place>) {
         self.legacy(instruction as u16, register.0, place.into());
+    }
+
+    pub fn shift_right(&mut self, register: Gpr, count: u32) {
+        self.legacy(0xc1, 5, register.into());
+        self.code.push(count as u8);
+    }
+
+    pub fn decrement(&mut self, register: Gpr) {
+        self.legacy(0xff, 1, register.into());
     }
 
     pub fn prefetch(&mut self, address: Address) {
@@ -128,6 +143,17 @@ impl Assembler {
         self.vector(Opcode(1, NO_PREFIX, 0x11), source, 0, target.into());
     }
 
+    /// Stores the first 4, 8, 16 or 32 bytes of a vector.
+    pub fn store_start(&mut self, target: Address, source: u8, bytes: usize) {
+        let prefix = match bytes {
+            4 => PREFIX_F3,
+            8 => PREFIX_F2,
+            16 => NO_PREFIX,
+            _ => return self.store(target, source),
+        };
+        self.vex(Opcode(1, prefix, 0x11), 0, source, 0, target.into());
+    }
+
     pub fn load_masked(&mut self, target: u8, mask: u8, source: Address) {
         self.vector(Opcode(2, PREFIX_66, 0x2c), target, mask, source.into());
     }
@@ -136,13 +162,10 @@ impl Assembler {
         self.vector(Opcode(2, PREFIX_66, 0x2e), source, mask, target.into());
     }
 
-    pub fn broadcast(&mut self, target: u8, source: Place, is_double: bool) {
-        self.vector(Opcode(2, PREFIX_66, 0x18 + u8::from(is_double)), target, 0, source);
-    }
-
-    pub fn store_first_lane(&mut self, target: Address, source: u8) {
-        let prefix = if self.is_double { PREFIX_F2 } else { PREFIX_F3 };
-        self.vex(Opcode(1, prefix, 0x11), 0, source, 0, target.into());
+    /// Repeats the first 1, 2, 4 or 8 bytes of the source.
+    pub fn broadcast(&mut self, target: u8, source: Place, bytes: usize) {
+        let opcode = [0x78, 0x79, 0x18, 0x19][bytes.ilog2() as usize];
+        self.vector(Opcode(2, PREFIX_66, opcode), target, 0, source);
     }
 
     /// The register that holds an argument, which is loaded to a temporary one if need be.
@@ -159,9 +182,14 @@ impl Assembler {
 
     /// Computes a function into `target`, which may be one of its arguments.
     pub fn apply(&mut self, function: Function, target: u8, arguments: &[Place]) {
-        let double = u8::from(self.is_double);
+        let double = u8::from(self.is_double());
         let float = |opcode| Opcode(1, if double == 1 { PREFIX_66 } else { NO_PREFIX }, opcode);
-        let bits = |opcodes: [u8; 2]| Opcode(1, PREFIX_66, opcodes[usize::from(double)]);
+        // For lanes of 16, 32 and 64 bits. A high byte names the second table.
+        let lanes = self.lane_bytes.ilog2() as usize - 1;
+        let bits = |opcodes: [u16; 3]| {
+            let [table, opcode] = opcodes[lanes].to_be_bytes();
+            Opcode(if table == 0 { 1 } else { 2 }, PREFIX_66, opcode)
+        };
         let opcode = match function {
             Function::Add => float(0x58),
             Function::Subtract => float(0x5c),
@@ -174,15 +202,34 @@ impl Assembler {
             Function::Or => float(0x56),
             Function::Xor => float(0x57),
             Function::Compare(_) => float(0xc2),
-            Function::AddBits => bits([0xfe, 0xd4]),
-            Function::SubtractBits => bits([0xfa, 0xfb]),
+            Function::AddBits => bits([0xfd, 0xfe, 0xd4]),
+            Function::SubtractBits => bits([0xf9, 0xfa, 0xfb]),
+            Function::MultiplyBits => bits([0xd5, 0x3840, 0xf4]),
+            Function::EqualBits => bits([0x75, 0x76, 0x3829]),
+            Function::GreaterBits => bits([0x65, 0x66, 0x3837]),
+            Function::PickBytes => bits([0x3800; 3]),
+            Function::MultiplyHigh if self.lane_bytes == 2 => Opcode(1, PREFIX_66, 0xe4),
+            Function::MultiplyHigh => return self.multiply_high(target, arguments),
+            Function::ShiftRightBy => {
+                return self.shift_by(bits([0xd1, 0x3845, 0x3845]), target, arguments);
+            }
+            Function::ShiftSignedBy => {
+                return self.shift_by(bits([0xe1, 0x3846, 0x3846]), target, arguments);
+            }
+            Function::ShiftLeftBy => {
+                return self.shift_by(bits([0xf1, 0x3847, 0x3847]), target, arguments);
+            }
+            Function::FromInt32 => return self.vector(float(0x5b), target, 0, arguments[0]),
             Function::Sqrt => return self.vector(float(0x51), target, 0, arguments[0]),
             Function::Copy => return self.load(target, arguments[0]),
             Function::MulAdd => return self.mul_add(target, arguments),
             Function::Narrow => {
                 self.vector(Opcode(1, PREFIX_66, 0x5a), target, 0, arguments[0]);
-                return self.broadcast(target, Place::Register(target), false);
+                return self.broadcast(target, Place::Register(target), 4);
             }
+            Function::Widen(dtype) => return self.widen(dtype, target, arguments[0]),
+            Function::ConvertTo(dtype) => return self.convert_to(dtype, target, arguments),
+            Function::JoinHalves(bytes) => return self.join_halves(bytes, target, arguments),
             Function::Maximum | Function::Minimum => {
                 // The instruction gives its second argument if either is NaN.
                 let [first, scratch] = [self.held(arguments, 0), SCRATCH].map(Place::Register);
@@ -199,7 +246,7 @@ impl Assembler {
             Function::ShiftLeft(count) | Function::ShiftRight(count) => {
                 let direction = if function == Function::ShiftLeft(count) { 6 } else { 2 };
                 let source = Place::Register(self.held(arguments, 0));
-                self.vector(bits([0x72, 0x73]), direction, target, source);
+                self.vector(bits([0x71, 0x72, 0x73]), direction, target, source);
                 return self.code.push(count);
             }
             Function::Round(direction) => {
@@ -213,7 +260,8 @@ impl Assembler {
             }
             Function::Select => {
                 let (mask, otherwise) = (self.held(arguments, 0), self.held(arguments, 2));
-                return self.third([0x4a, mask << 4], target, otherwise, arguments[1]);
+                let opcode = if self.lane_bytes == 2 { 0x4c } else { 0x4a };
+                return self.third([opcode, mask << 4], target, otherwise, arguments[1]);
             }
         };
         let commutes = matches!(function, Function::Add | Function::Multiply);
@@ -223,6 +271,66 @@ impl Assembler {
         if let Function::Compare(comparison) = function {
             self.code.push(comparison);
         }
+    }
+
+    fn is_double(&self) -> bool {
+        self.lane_bytes == 8
+    }
+
+    /// Takes the odd and the even lanes of 32 bits in turn. `b` is the same in all of them.
+    fn multiply_high(&mut self, target: u8, arguments: &[Place]) {
+        let (multiply, odd_to_even) = (Opcode(1, PREFIX_66, 0xf4), Opcode(1, PREFIX_F3, 0x16));
+        let (a, b) = (self.held(arguments, 0), arguments[1]);
+        self.vector(odd_to_even, SCRATCH, 0, Place::Register(a));
+        self.vector(multiply, SCRATCH, SCRATCH, b);
+        self.vector(multiply, target, a, b);
+        self.vector(odd_to_even, target, 0, Place::Register(target));
+        self.third([0x02, 0b1010_1010], target, target, Place::Register(SCRATCH));
+    }
+
+    fn shift_by(&mut self, opcode: Opcode, target: u8, arguments: &[Place]) {
+        let (held, width) = (self.held(arguments, 0), if self.is_double() { WIDE } else { 0 });
+        self.vex(opcode, width | LONG, target, held, arguments[1]);
+    }
+
+    fn widen(&mut self, dtype: DType, target: u8, source: Place) {
+        // The opcodes for 16, 32 and 64 bits follow one another.
+        let extension = |first| Opcode(2, PREFIX_66, first + self.lane_bytes.ilog2() as u8 - 1);
+        let opcode = match dtype {
+            DType::Int8 => extension(0x20),
+            DType::UInt8 => extension(0x30),
+            DType::Int16 => extension(0x22),
+            DType::UInt16 => extension(0x32),
+            DType::Int32 => Opcode(2, PREFIX_66, 0x25),
+            DType::UInt32 => Opcode(2, PREFIX_66, 0x35),
+            DType::Float16 if self.is_double() => {
+                self.vex(Opcode(2, PREFIX_66, 0x13), 0, target, 0, source);
+                return self.widen(DType::Float32, target, Place::Register(target));
+            }
+            DType::Float16 => Opcode(2, PREFIX_66, 0x13),
+            _ => Opcode(1, NO_PREFIX, 0x5a),
+        };
+        self.vector(opcode, target, 0, source);
+    }
+
+    fn convert_to(&mut self, dtype: DType, target: u8, arguments: &[Place]) {
+        let opcode = match dtype {
+            DType::Float16 => {
+                let source = self.held(arguments, 0);
+                return self.third([0x1d, 0], source, 0, Place::Register(target));
+            }
+            DType::Float32 => Opcode(1, PREFIX_66, 0x5a),
+            _ if self.is_double() => Opcode(1, PREFIX_66, 0xe6),
+            _ => Opcode(1, PREFIX_F3, 0x5b),
+        };
+        self.vector(opcode, target, 0, arguments[0]);
+    }
+
+    fn join_halves(&mut self, bytes: u8, target: u8, arguments: &[Place]) {
+        let (source, upper_half) = (self.held(arguments, 0), Place::Register(SCRATCH));
+        let interleave = [0x61, 0x62, 0x6c][bytes.ilog2() as usize - 1];
+        self.third([0x19, 1], source, 0, upper_half);
+        self.vex(Opcode(1, PREFIX_66, interleave), 0, target, source, upper_half);
     }
 
     /// The instruction overwrites one of its arguments, and has a form for each.
@@ -238,7 +346,7 @@ impl Assembler {
                 if matches!(arguments[0], Place::Memory(_)) { (0xb8, 1, 0) } else { (0xb8, 0, 1) }
             }
         };
-        let (held, width) = (self.held(arguments, held), if self.is_double { WIDE } else { 0 });
+        let (held, width) = (self.held(arguments, held), if self.is_double() { WIDE } else { 0 });
         self.vex(Opcode(2, PREFIX_66, opcode), width | LONG, target, held, arguments[other]);
     }
 

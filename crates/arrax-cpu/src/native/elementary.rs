@@ -37,7 +37,7 @@ pub(super) fn erf(x: Lanes<'_>) -> Lanes<'_> {
 }
 
 pub(super) fn sigmoid(x: Lanes<'_>) -> Lanes<'_> {
-    let small = exp(x.apply(Function::Or, [x.number(-0.0)]));
+    let small = exp(x | -0.0);
     x.number(0.0).less(x).select(x.number(1.0), small) / (small + 1.0)
 }
 
@@ -55,14 +55,12 @@ pub(super) fn log(x: Lanes<'_>) -> Lanes<'_> {
     let is_subnormal = x.less(x.number(least));
     let normal = x * is_subnormal.select(x.number((1_u64 << fraction) as f64), x.number(1.0));
     // The exponent is found with its bias, since there is no signed shift of 64 bits.
-    let offset = x.number(1.0).apply(Function::SubtractBits, [x.number(FRAC_1_SQRT_2)]);
-    let biased =
-        normal.apply(Function::AddBits, [offset]).apply(Function::ShiftRight(fraction), []);
+    let offset = x.number(1.0).subtract_bits(x.number(FRAC_1_SQRT_2));
+    let biased = normal.add_bits(offset).shift_right(fraction);
     let power = biased.apply(Function::ShiftLeft(fraction), []);
-    let m = normal.apply(Function::SubtractBits, [power]).apply(Function::AddBits, [x.number(1.0)]);
-    let e = biased.apply(Function::AddBits, [x.number(rounder(x))])
-        - (rounder(x) + x.pick(127.0, 1023.0));
-    let e = e - is_subnormal.apply(Function::And, [x.number(fraction.into())]);
+    let m = normal.subtract_bits(power).add_bits(x.number(1.0));
+    let e = biased.add_bits(x.number(rounder(x))) - (rounder(x) + x.pick(127.0, 1023.0));
+    let e = e - (is_subnormal & f64::from(fraction));
 
     let f = m - 1.0;
     let single = || polynomial(f, &LOG_SERIES).mul_add(f * f, f);
@@ -106,7 +104,7 @@ fn value(whole: Lanes<'_>) -> Lanes<'_> {
 }
 
 fn scale<'g>(whole: Lanes<'g>, x: Lanes<'g>) -> Lanes<'g> {
-    whole.apply(Function::ShiftLeft(fraction_bits(whole)), []).apply(Function::AddBits, [x])
+    whole.apply(Function::ShiftLeft(fraction_bits(whole)), []).add_bits(x)
 }
 
 fn exp2(whole: Lanes<'_>) -> Lanes<'_> {
@@ -114,5 +112,5 @@ fn exp2(whole: Lanes<'_>) -> Lanes<'_> {
 }
 
 fn flip_sign<'g>(x: Lanes<'g>, sign: Lanes<'g>) -> Lanes<'g> {
-    x.apply(Function::Xor, [sign.apply(Function::And, [x.number(-0.0)])])
+    x ^ (sign & -0.0)
 }

@@ -2,15 +2,13 @@
 
 use std::{cell::RefCell, ops};
 
-use arrax_base::{
-    DType,
-    kernel::{Binary, Unary},
-};
+use arrax_base::DType;
 use rustc_hash::FxHashMap;
 
 use super::{
     builder::{Formula, Line, Ref},
-    elementary,
+    floats, integers,
+    value::Value,
 };
 
 /// The position of a node.
@@ -39,6 +37,19 @@ pub(super) enum Function {
     Xor,
     AddBits,
     SubtractBits,
+    /// The product of the low 32 bits of each lane at most, as wide as the lane.
+    MultiplyBits,
+    /// The high half of the unsigned product, in lanes of 16 or 32 bits.
+    MultiplyHigh,
+    EqualBits,
+    /// Of signed integers.
+    GreaterBits,
+    /// These two give zero for a count past the lane's width. Lanes of 16 bits all take the count
+    /// in the first 64 bits of `b`.
+    ShiftLeftBy,
+    ShiftRightBy,
+    /// To the right, filling with the sign, in lanes of 16 or 32 bits.
+    ShiftSignedBy,
     ShiftLeft(u8),
     ShiftRight(u8),
     /// With the processor's number for the comparison.
@@ -51,6 +62,16 @@ pub(super) enum Function {
     Swap(u8),
     /// A `float64` in every lane, as `float32`.
     Narrow,
+    /// The elements of this dtype at the start of a vector, or in memory, one to each lane.
+    Widen(DType),
+    /// Floats as `float16`, `float32` or truncated `int32`, at the start of a vector.
+    ConvertTo(DType),
+    /// Lanes of `int32` as `float32`.
+    FromInt32,
+    /// In each half of `a`, the bytes at the positions in `b`.
+    PickBytes,
+    /// This many bytes from the start of each half, side by side.
+    JoinHalves(u8),
     Copy,
 }
 
@@ -64,14 +85,11 @@ impl Function {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Node {
-    /// These bits in every lane.
+    /// These eight bytes, repeated.
     Literal(u64),
     /// One of the constants that each call is given.
     Constant(u8),
-    Read {
-        operand: u8,
-        is_double: bool,
-    },
+    Read(u8),
     Apply(Function, Vec<Id>),
     /// A vector of running results, which starts as the second node.
     Fold(Function, [Id; 2]),
@@ -95,28 +113,56 @@ pub(super) struct Graph {
 
 impl Graph {
     pub fn new(formula: &Formula) -> Self {
-        let is_double = formula.dtype == DType::Float64;
-        let nodes = Nodes { is_double, list: RefCell::default(), known: RefCell::default() };
-        let (mut values, mut writes) = (Vec::<Lanes<'_>>::new(), Vec::new());
+        let nodes = Nodes {
+            lane_bytes: formula.lane_bytes,
+            list: RefCell::default(),
+            known: RefCell::default(),
+        };
+        let (mut values, mut writes) = (Vec::<Value<'_>>::new(), Vec::new());
         for &line in &formula.lines {
             let value = |Ref(line)| values[usize::from(line)];
             values.push(match line {
-                Line::Read(operand) => nodes.push(Node::Read { operand, is_double }),
-                Line::ReadNarrowed(operand) => {
-                    nodes.push(Node::Read { operand, is_double: true }).apply(Function::Narrow, [])
+                Line::Read(operand) => {
+                    let dtype = formula.dtypes[usize::from(operand)];
+                    Value::loaded(nodes.push(Node::Read(operand)), dtype)
                 }
-                Line::Constant(number) => nodes.push(Node::Constant(number)),
-                Line::FromBool(x) => value(x).apply(Function::And, [value(x).number(1.0)]),
-                Line::Unary(function, x) => unary(function, value(x)),
-                Line::Binary(function, a, b) => value(a).apply(binary(function), [value(b)]),
-                Line::Select(mask, a, b) => value(mask).select(value(a), value(b)),
-                Line::Fold(function, terms) => fold(function, value(terms), formula.is_across),
+                Line::Constant(number, dtype) => {
+                    Value::exact(nodes.push(Node::Constant(number)), dtype)
+                }
+                Line::Cast(x, dtype) => value(x).cast(dtype),
+                Line::Unary(function, x) => match value(x) {
+                    x if x.dtype.is_integer() => integers::unary(function, x),
+                    x => Value::exact(floats::unary(function, x.lanes), function.result(x.dtype)),
+                },
+                Line::Binary(function, a, b) => match (value(a), value(b)) {
+                    (a, b) if a.dtype.is_integer() => integers::binary(function, a, b),
+                    (a, b) => Value::exact(
+                        floats::binary(function, a.lanes, b.lanes),
+                        function.result(a.dtype),
+                    ),
+                },
+                Line::Divide(function, x, first) => {
+                    let constants =
+                        [0, 1, 2].map(|number| nodes.push(Node::Constant(first + number)));
+                    integers::divide(function, value(x), constants)
+                }
+                Line::Select(mask, a, b) => {
+                    let (mask, a, b) = (value(mask).lanes, value(a), value(b));
+                    Value::exact(mask.select(a.extended(), b.extended()), a.dtype)
+                }
+                Line::Fold(function, terms) => {
+                    let Value { lanes, dtype, .. } = value(terms);
+                    Value::exact(floats::fold(function, lanes, formula.is_across), dtype)
+                }
                 Line::Write(operand, x) => {
                     // What is read must be in hand before another write can change it.
-                    let is_read = matches!(nodes.list.borrow()[value(x).id], Node::Read { .. });
-                    let x = if is_read { value(x).apply(Function::Copy, []) } else { value(x) };
-                    writes.push((operand, x.id));
-                    x
+                    let stored = value(x).stored();
+                    let is_read = matches!(nodes.list.borrow()[stored.id], Node::Read(_));
+                    writes.push((
+                        operand,
+                        if is_read { stored.apply(Function::Copy, []) } else { stored }.id,
+                    ));
+                    value(x)
                 }
             });
         }
@@ -124,63 +170,8 @@ impl Graph {
     }
 }
 
-fn unary(function: Unary, x: Lanes<'_>) -> Lanes<'_> {
-    // Rounding raises no exception.
-    let rounded = |direction: u8| x.apply(Function::Round(direction | 8), []);
-    match function {
-        Unary::Negative => -x,
-        Unary::Abs => x.abs(),
-        Unary::Sqrt => x.apply(Function::Sqrt, []),
-        Unary::Relu => x.apply(Function::LESS_EQUAL, [x.number(0.0)]).apply(Function::AndNot, [x]),
-        Unary::Rint => rounded(0),
-        Unary::Floor => rounded(1),
-        Unary::Ceil => rounded(2),
-        Unary::Trunc => rounded(3),
-        Unary::Not => x.apply(Function::Xor, [x.bits(u64::MAX)]),
-        Unary::IsNan => x.apply(Function::UNORDERED, [x]),
-        Unary::Erf => elementary::erf(x),
-        Unary::Exp => elementary::exp(x),
-        Unary::Log => elementary::log(x),
-        Unary::Tanh => elementary::tanh(x),
-        Unary::Sigmoid => elementary::sigmoid(x),
-        other => unreachable!("the builder takes no {other:?}"),
-    }
-}
-
-fn binary(function: Binary) -> Function {
-    match function {
-        Binary::Add => Function::Add,
-        Binary::Subtract => Function::Subtract,
-        Binary::Multiply => Function::Multiply,
-        Binary::Divide => Function::Divide,
-        Binary::Maximum => Function::Maximum,
-        Binary::Minimum => Function::Minimum,
-        Binary::And => Function::And,
-        Binary::Or => Function::Or,
-        Binary::Xor => Function::Xor,
-        Binary::Equal => Function::EQUAL,
-        Binary::NotEqual => Function::NOT_EQUAL,
-        Binary::Less => Function::LESS,
-        Binary::LessEqual => Function::LESS_EQUAL,
-        other => unreachable!("the builder takes no {other:?}"),
-    }
-}
-
-/// Along a row the lanes are then folded too, so that each holds the result.
-fn fold(function: Binary, terms: Lanes<'_>, is_across: bool) -> Lanes<'_> {
-    let identity = terms.number(match function {
-        Binary::Maximum => f64::NEG_INFINITY,
-        Binary::Minimum => f64::INFINITY,
-        _ => -0.0,
-    });
-    let function = binary(function);
-    let lanes = terms.nodes.push(Node::Fold(function, [terms.id, identity.id]));
-    let distances = [16, 8, 4].into_iter().take(terms.pick(3, 2)).filter(|_| !is_across);
-    distances.fold(lanes, |x, bytes| x.apply(function, [x.apply(Function::Swap(bytes), [])]))
-}
-
 struct Nodes {
-    is_double: bool,
+    lane_bytes: usize,
     list: RefCell<Vec<Node>>,
     known: RefCell<FxHashMap<Node, Id>>,
 }
@@ -206,11 +197,23 @@ pub(super) struct Lanes<'g> {
 impl Lanes<'_> {
     /// The first for `float32`, and the second for `float64`.
     pub fn pick<T>(self, single: T, double: T) -> T {
-        if self.nodes.is_double { double } else { single }
+        if self.size() == 8 { double } else { single }
     }
 
+    /// The bytes in a lane.
+    pub fn size(self) -> usize {
+        self.nodes.lane_bytes
+    }
+
+    /// Eight bytes, repeated.
+    pub fn pattern(self, bytes: u64) -> Self {
+        self.nodes.push(Node::Literal(bytes))
+    }
+
+    /// The same bits in every lane.
     pub fn bits(self, bits: u64) -> Self {
-        self.nodes.push(Node::Literal(bits))
+        let lane = u64::MAX >> (64 - 8 * self.size());
+        self.pattern((bits & lane) * (u64::MAX / lane))
     }
 
     pub fn number(self, value: f64) -> Self {
@@ -220,6 +223,38 @@ impl Lanes<'_> {
     pub fn apply<const N: usize>(self, function: Function, others: [Self; N]) -> Self {
         let arguments = [self].into_iter().chain(others).map(|lanes| lanes.id);
         self.nodes.push(Node::Apply(function, arguments.collect()))
+    }
+
+    pub fn folded(self, function: Function, identity: Self) -> Self {
+        self.nodes.push(Node::Fold(function, [self.id, identity.id]))
+    }
+
+    /// The elements that these lanes were widened from, if those are in a register.
+    pub fn computed_before_widening(self, dtype: DType) -> Option<Self> {
+        let list = self.nodes.list.borrow();
+        let Node::Apply(Function::Widen(own), arguments) = &list[self.id] else { return None };
+        let id = arguments[0];
+        (*own == dtype && matches!(list[id], Node::Apply(..))).then_some(Self { id, ..self })
+    }
+
+    pub fn add_bits(self, other: Self) -> Self {
+        self.apply(Function::AddBits, [other])
+    }
+
+    pub fn subtract_bits(self, other: Self) -> Self {
+        self.apply(Function::SubtractBits, [other])
+    }
+
+    pub fn equal_bits(self, other: Self) -> Self {
+        self.apply(Function::EqualBits, [other])
+    }
+
+    pub fn greater_bits(self, other: Self) -> Self {
+        self.apply(Function::GreaterBits, [other])
+    }
+
+    pub fn shift_right(self, count: u8) -> Self {
+        self.apply(Function::ShiftRight(count), [])
     }
 
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
@@ -247,6 +282,14 @@ impl ops::Neg for Lanes<'_> {
     }
 }
 
+impl ops::Not for Lanes<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self ^ self.bits(u64::MAX)
+    }
+}
+
 macro_rules! operators {
     ($($Trait:ident::$method:ident => $function:ident),+) => {$(
         impl ops::$Trait for Lanes<'_> {
@@ -268,3 +311,4 @@ macro_rules! operators {
 }
 
 operators!(Add::add => Add, Sub::sub => Subtract, Mul::mul => Multiply, Div::div => Divide);
+operators!(BitAnd::bitand => And, BitOr::bitor => Or, BitXor::bitxor => Xor);

@@ -12,7 +12,7 @@ use crate::driver::{Plane, Tile};
 /// The bytes in a vector.
 pub(super) const VECTOR: usize = 32;
 pub(super) const MAX_OPERANDS: usize = 40;
-pub(super) const MAX_CONSTANTS: usize = 64;
+pub(super) const MAX_CONSTANTS: usize = 96;
 const MAX_SLOTS: usize = 256;
 const MAX_NODES: usize = 1024;
 /// A thread forgets its routines when it has this many.
@@ -23,6 +23,8 @@ const MAX_ROUTINES: usize = 1024;
 pub(super) struct Frame {
     /// Ones in the bytes of a row's last, partial vector.
     pub mask: [u8; VECTOR],
+    /// The elements in that vector, of an operand that is too narrow for masked loads and stores.
+    pub tail: [u8; VECTOR],
     pub rows: usize,
     pub row_bytes: usize,
     pub operands: [MaybeUninit<Rows>; MAX_OPERANDS],
@@ -72,7 +74,7 @@ impl Routine {
         let mut memory = MmapMut::map_anon(emitted.code.len()).ok()?;
         memory.copy_from_slice(&emitted.code);
         let (code, literals) = (memory.make_exec().ok()?, emitted.literals);
-        Some(Self { code, literals, lane_bytes: formula.dtype.size(), spare_rows })
+        Some(Self { code, literals, lane_bytes: formula.lane_bytes, spare_rows })
     }
 }
 
@@ -107,6 +109,7 @@ impl Compiled {
             let mask = MASKS.as_flattened()[VECTOR - row_bytes % VECTOR..].as_ptr();
             ((*frame).mask, (*frame).rows, (*frame).row_bytes) =
                 (*mask.cast(), tile.rows, row_bytes);
+            (*frame).tail = [0; VECTOR];
             for (number, Plane { start, pitch }) in planes.into_iter().enumerate() {
                 (*frame).operands[number] = MaybeUninit::new(Rows { start, pitch: pitch.row });
             }

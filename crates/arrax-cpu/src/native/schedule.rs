@@ -116,7 +116,7 @@ impl<'a> Planner<'a> {
                 });
             }
             match *node {
-                Node::Read { operand, .. } => {
+                Node::Read(operand) => {
                     own.form = match formula.forms[usize::from(operand)] {
                         Form::Row if formula.is_across => Form::Element,
                         form => form,

@@ -1,15 +1,22 @@
 //! Runs all the stages of a pipeline as one routine, which keeps a row's values in registers.
 
 use arrax_base::{
-    Result,
-    kernel::{Home, Kernel, Pipeline, Place, Reduction},
+    DType, Result,
+    kernel::{Home, Kernel, Pipeline, Place, Reduce, Reduction, Stage},
 };
+
+use smallvec::SmallVec;
 
 use super::space;
 use crate::{
     Operand,
-    driver::{CACHE_LINE, Pitch, Plane, Tile, work},
-    memory::Scratch,
+    driver::{
+        CACHE_LINE, Pitch, Plane, Tile,
+        outlet::{BURST, Outlet},
+        stream::{self, BYPASSING_TILE_BYTES},
+        work,
+    },
+    memory::{Scratch, prefetch},
     native::{Builder, Compiled, Form},
     reduce::Direction,
 };
@@ -25,23 +32,33 @@ struct Region {
     home: Home,
     offset: usize,
     pitch: Pitch,
+    dtype: DType,
 }
 
 pub(super) struct RowRoutine {
     compiled: Compiled,
     /// One for each operand.
     regions: Vec<Region>,
+    /// How many of them are read. The others are only written.
+    reads: usize,
     tile: Tile,
+    /// The bytes in a lane.
     size: usize,
     cost: usize,
 }
 
 impl RowRoutine {
-    /// Gives nothing unless every stage has whole rows or single values, in one float dtype.
+    /// Gives nothing unless every stage has whole rows or single values, and has machine code.
     pub(super) fn new(pipeline: &Pipeline) -> Option<Self> {
         let columns = |shape: &[usize]| shape[1..].iter().product::<usize>();
         let cols = pipeline.stages.iter().map(|stage| columns(space(stage))).max()?;
-        let (rows, dtype) = (pipeline.rows, pipeline.stages[0].output.dtype);
+        let lane_bytes = |stage: &Stage| match stage.kernel.as_kernel() {
+            Kernel::Map(expr) | Kernel::Reduce(Reduce { terms: expr, .. }) => {
+                Builder::lane_bytes(expr)
+            }
+            _ => 0,
+        };
+        let (rows, size) = (pipeline.rows, pipeline.stages.iter().map(lane_bytes).max()?);
         let tile = if cols == 1 { Tile::row(rows) } else { Tile { rows, cols } };
         let region = |place: &Place| {
             let (own, size) = (columns(place.layout.shape()), place.dtype.size());
@@ -49,23 +66,28 @@ impl RowRoutine {
             let [row, col] = [layout.strides()[0], if own == 1 { 0 } else { layout.strides()[1] }];
             let pitch = Pitch { row: row * size as isize, col: col * size as isize };
             let pitch = if cols == 1 { pitch.transposed() } else { pitch };
-            let region = Region { home: place.home, offset: layout.offset() * size, pitch };
+            let region = Region {
+                home: place.home,
+                offset: layout.offset() * size,
+                pitch,
+                dtype: place.dtype,
+            };
             [0, size as isize].contains(&pitch.col).then_some(region)
         };
 
         let mut builder =
-            Builder::new(dtype, Direction::Along).filter(|_| tile.cols >= LEAST_COLUMNS)?;
+            Builder::new(size, Direction::Along).filter(|_| tile.cols >= LEAST_COLUMNS)?;
         let (mut regions, mut written, mut seen, mut cost) =
             (Vec::new(), Vec::new(), Vec::new(), 0);
         for stage in &pipeline.stages {
-            let read = |builder: &mut Builder, position: usize, own| {
+            let read = |builder: &mut Builder, position: usize, _| {
                 let region = region(&stage.inputs[position])?;
                 seen.push(region);
                 match written.iter().find(|(known, _)| *known == region) {
-                    Some(&(_, value)) => (own == dtype).then_some(value),
+                    Some(&(_, value)) => Some(value),
                     None => {
                         let operand = operand(builder, &mut regions, region)?;
-                        builder.read(operand, own)
+                        builder.read(operand)
                     }
                 }
             };
@@ -80,7 +102,7 @@ impl RowRoutine {
                     cost += work::cost(reduce.terms);
                     let terms =
                         builder.expression(reduce.terms, read).filter(|_| is_whole && cols > 1)?;
-                    let total = builder.fold(function, terms)?;
+                    let total = builder.fold(function, terms, reduce.terms.dtype())?;
                     reduce.finish.map_or(Some(total), |finish| {
                         builder.expression(finish, |_, _, _| Some(total))
                     })
@@ -92,6 +114,7 @@ impl RowRoutine {
             written.push((target, value));
         }
 
+        let reads = regions.len();
         // A value is handed on in registers, so what is written must be read in the same way.
         seen.extend(written.iter().map(|&(region, _)| region));
         for (target, value) in written {
@@ -104,7 +127,7 @@ impl RowRoutine {
         }
         let has_memory = regions.iter().all(|region| !matches!(region.home, Home::Local(_)));
         let compiled = has_memory.then(|| builder.compile())??;
-        Some(Self { compiled, regions, tile, size: dtype.size(), cost })
+        Some(Self { compiled, regions, reads, tile, size, cost })
     }
 
     /// Runs the pipeline that this was made from, under the contract of [`crate::run`].
@@ -113,6 +136,7 @@ impl RowRoutine {
         let (spare_rows, row_bytes) =
             (self.compiled.spare_rows(), (cols * self.size).next_multiple_of(CACHE_LINE));
         let count = if rows == 1 { cols.div_ceil(PIECE) } else { rows };
+        let bypasses = self.bypasses_cache();
         work::share(count, self.tile.len().saturating_mul(self.cost), &|range| {
             let (row, col, tile) = match rows {
                 1 => (
@@ -129,6 +153,11 @@ impl RowRoutine {
                 };
                 region.pitch.at(home.first().wrapping_add(region.offset)).offset(row, col)
             };
+            if bypasses {
+                let planes: SmallVec<[_; 8]> = self.regions.iter().map(plane).collect();
+                // SAFETY: these elements are this task's alone.
+                return unsafe { self.run_past_cache(&planes, tile.cols) };
+            }
             let scratch = Scratch::<u8>::new(spare_rows * row_bytes)?;
             let spare = |row| -> Plane {
                 Pitch::default().at(scratch.as_ptr().wrapping_add(row * row_bytes))
@@ -139,6 +168,53 @@ impl RowRoutine {
             Ok(())
         })
     }
+
+    /// Whether the work is one long row, whose new results would not stay in cache.
+    fn bypasses_cache(&self) -> bool {
+        let (read, written) = self.regions.split_at(self.reads);
+        let bytes = |regions: &[Region]| {
+            self.tile.cols * regions.iter().map(|region| region.pitch.col as usize).sum::<usize>()
+        };
+        self.tile.rows == 1
+            && !written.is_empty()
+            && written.iter().all(|region| region.pitch.col != 0)
+            && stream::overflows_cache(bytes(read), bytes(written), false)
+    }
+
+    /// Takes `len` valid elements of one row, a piece at a time, by way of buffers for the results.
+    unsafe fn run_past_cache(&self, planes: &[Plane], len: usize) -> Result<()> {
+        let ((read, written), piece) =
+            (planes.split_at(self.reads), BYPASSING_TILE_BYTES / self.size);
+        let scratch = Scratch::<u8>::new(written.len() * BYPASSING_TILE_BYTES)?;
+        let buffer = |output: usize| scratch.as_ptr().wrapping_add(output * BYPASSING_TILE_BYTES);
+        let mut outlets: Vec<_> = written.iter().map(|_| Outlet::new()).collect();
+        for first in (0..len).step_by(piece) {
+            let count = piece.min(len - first);
+            let buffers = (0..written.len()).map(|output| Pitch::default().at(buffer(output)));
+            let planes = read.iter().map(|plane| plane.offset(0, first)).chain(buffers);
+            // SAFETY: the caller vouches for the elements, and each buffer holds a piece.
+            unsafe { self.compiled.run(planes, Tile::row(count)) };
+            for (output, (plane, outlet)) in written.iter().zip(&mut outlets).enumerate() {
+                // Each result, as it goes out, brings in its share of the later inputs.
+                let size = plane.pitch.col as usize;
+                let fetch = |done: usize| {
+                    let ahead = first + piece + (done >> size.ilog2());
+                    for input in read.iter().skip(output).step_by(written.len()) {
+                        let bytes = (BURST >> size.ilog2()) * input.pitch.col as usize;
+                        let start = input.element::<u8>(0, ahead);
+                        (0..bytes)
+                            .step_by(CACHE_LINE)
+                            .for_each(|at| prefetch(start.wrapping_add(at)));
+                    }
+                };
+                // SAFETY: as above.
+                unsafe {
+                    outlet.write(buffer(output), plane.element(0, first), count * size, fetch)
+                };
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The number of the operand for a region, which is added if it is new.
@@ -147,5 +223,5 @@ fn operand(builder: &mut Builder, regions: &mut Vec<Region>, region: Region) -> 
         return Some(known as u8);
     }
     regions.push(region);
-    builder.operand(Form::of(region.pitch))
+    builder.operand(Form::of(region.pitch), region.dtype)
 }

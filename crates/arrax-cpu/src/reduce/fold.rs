@@ -8,6 +8,7 @@ use fearless_simd::Simd;
 use super::{
     Direction,
     lane::{Combine, Extreme, Lane, Sum, covering_lines, keep_last, load, store},
+    widening,
 };
 use crate::{
     driver::{CACHE_LINE, Plane, Tile, WIDE_BLOCK_BYTES},
@@ -16,7 +17,15 @@ use crate::{
     memory::prefetch,
 };
 
-type FoldLoop = unsafe fn(Plane, Tile, Direction, *mut u8);
+pub(super) type FoldLoop = unsafe fn(Plane, Tile, Direction, *mut u8);
+
+/// Memory serves several streams faster than one. So a tile of this size, which is unlikely to be
+/// in a near cache, has its rows folded from several parts side by side.
+const FAR_TILE_BYTES: usize = 256 << 10;
+const PARTS: usize = 4;
+
+/// A page ahead, since the processor does not fetch past the end of one.
+const FETCH_DISTANCE: usize = 4 << 10;
 
 /// A function and a dtype to fold with.
 #[derive(Clone, Copy)]
@@ -45,9 +54,9 @@ impl Fold {
         Self { function, dtype, specialised }
     }
 
-    /// The sum as `int64` of boolean terms, which need not be widened first.
-    pub(super) fn count() -> Self {
-        Self { function: Binary::Add, dtype: DType::Int64, specialised: Some(count) }
+    /// The 64-bit sum of terms of a narrower dtype, if they need not be widened first.
+    pub(super) fn widening(terms: DType, dtype: DType) -> Option<Self> {
+        Some(Self { function: Binary::Add, dtype, specialised: Some(widening::sum(terms)?) })
     }
 
     /// Whether [`Self::tile`] takes rows of any length.
@@ -128,6 +137,8 @@ fn extreme<const GREATEST: bool>(dtype: DType) -> Option<FoldLoop> {
     match dtype {
         DType::Float32 => Some(fold::<f32, Extreme<GREATEST>>),
         DType::Float64 => Some(fold::<f64, Extreme<GREATEST>>),
+        DType::Int16 => Some(fold::<i16, Extreme<GREATEST>>),
+        DType::UInt16 => Some(fold::<u16, Extreme<GREATEST>>),
         DType::Int32 => Some(fold::<i32, Extreme<GREATEST>>),
         DType::Int64 => Some(fold::<i64, Extreme<GREATEST>>),
         DType::UInt8 => Some(fold::<u8, Extreme<GREATEST>>),
@@ -142,52 +153,32 @@ unsafe fn fold_truths<const ANY: bool>(
     direction: Direction,
     out: *mut u8,
 ) {
+    /// A longer row is taken in growing pieces, until one decides it.
+    const FIRST_PIECE: usize = 512;
+    let is_long = direction == Direction::Along && tile.cols > FIRST_PIECE;
+    let first = if is_long { Tile { cols: FIRST_PIECE, ..tile } } else { tile };
     // SAFETY: booleans are bytes, and the fold writes one for each lane.
     let results = unsafe {
-        fold::<u8, Extreme<ANY>>(terms, tile, direction, out);
+        fold::<u8, Extreme<ANY>>(terms, first, direction, out);
         std::slice::from_raw_parts_mut(out, direction.lanes_and_terms(tile).0)
     };
-    results.iter_mut().for_each(|result| *result = (*result != 0).into());
-}
-
-/// Counts true terms under the contract of [`Fold::tile`]. Lanes that lie across have under 256.
-unsafe fn count(terms: Plane, tile: Tile, direction: Direction, out: *mut u8) {
-    let out = out.cast::<i64>();
-    // SAFETY: the caller vouches for the rows, and for a result for each lane.
-    let row = move |row| unsafe { std::slice::from_raw_parts(terms.row(row), tile.cols) };
-    vectorized!(move _ => match direction {
-        Direction::Along => for lane in 0..tile.rows {
-            let mut total = 0;
-            for piece in row(lane).chunks(usize::from(u8::MAX) * CACHE_LINE) {
-                let mut counts = [0; CACHE_LINE];
-                let (lines, rest) = piece.as_chunks::<CACHE_LINE>();
-                for line in lines {
-                    count_into(&mut counts, line);
-                }
-                total += counts.iter().fold(0_u16, |sum, &count| sum + u16::from(count)) as i64;
-                total += rest.iter().fold(0_u8, |sum, &term| sum + term.min(1)) as i64;
-            }
-            // SAFETY: as above.
-            unsafe { out.add(lane).write(total) };
-        },
-        Direction::Across => for first in (0..tile.cols).step_by(4 * CACHE_LINE) {
-            let mut counts = [0; 4 * CACHE_LINE];
-            for number in 0..tile.rows {
-                count_into(&mut counts, &row(number)[first..]);
-            }
-            for (lane, count) in (first..tile.cols).zip(counts) {
-                // SAFETY: as above.
-                unsafe { out.add(lane).write(count.into()) };
-            }
-        },
-    });
-}
-
-#[inline(always)]
-fn count_into(counts: &mut [u8], terms: &[u8]) {
-    for (count, &term) in counts.iter_mut().zip(terms) {
-        *count = count.wrapping_add(term.min(1));
+    for (row, result) in results.iter_mut().enumerate().filter(|_| is_long) {
+        let mut done = FIRST_PIECE;
+        while (*result != 0) != ANY && done < tile.cols {
+            let piece = Tile::row((15 * done).min(tile.cols - done));
+            // SAFETY: the piece lies within the row.
+            unsafe {
+                fold::<u8, Extreme<ANY>>(
+                    Plane { start: terms.row(row).add(done), ..terms },
+                    piece,
+                    direction,
+                    result,
+                )
+            };
+            done += piece.cols;
+        }
     }
+    results.iter_mut().for_each(|result| *result = (*result != 0).into());
 }
 
 /// Folds in registers, under the contract of [`Fold::tile`].
@@ -203,8 +194,22 @@ unsafe fn fold<T: Lane, C: Combine>(terms: Plane, tile: Tile, direction: Directi
             return;
         }
         match direction {
-            Direction::Along => vectorized!(move simd => for row in 0..tile.rows {
-                out.add(row).write(fold_run::<_, T, C>(simd, terms.row(row).cast(), tile.cols));
+            Direction::Along => vectorized!(move simd => {
+                let row_bytes = tile.cols * size_of::<T>();
+                let is_far = tile.rows * row_bytes >= FAR_TILE_BYTES
+                    && (8 * CACHE_LINE..=WIDE_BLOCK_BYTES).contains(&row_bytes);
+                let part = if is_far { tile.rows / PARTS } else { 0 };
+                for row in 0..part {
+                    let (first, gap) = (terms.row(row).cast::<T>(), part as isize * terms.pitch.row);
+                    let lines = fold_long_runs::<_, T, C, PARTS>(simd, first, gap, tile.cols / T::LEN);
+                    for (at, line) in lines.into_iter().enumerate() {
+                        let (row, len) = (row + at * part, tile.cols);
+                        out.add(row).write(finish_run::<_, T, C>(simd, line, terms.row(row).cast(), len));
+                    }
+                }
+                for row in PARTS * part..tile.rows {
+                    out.add(row).write(fold_run::<_, T, C>(simd, terms.row(row).cast(), tile.cols));
+                }
             }),
             Direction::Across => {
                 vectorized!(move simd => for col in covering_lines::<T>(tile.cols) {
@@ -235,62 +240,86 @@ pub(super) unsafe fn fold_run<S: Simd, T: Lane, C: Combine>(
     run: *const T,
     len: usize,
 ) -> T {
-    // SAFETY: the whole lines and the last, overlapping one lie inside the run.
+    // SAFETY: the whole lines lie inside the run.
     unsafe {
-        let mut line = match len / T::LEN {
+        let line = match len / T::LEN {
             lines @ ..8 => fold_lines::<S, T, C>(simd, run, CACHE_LINE as isize, lines),
-            lines => fold_long_run::<S, T, C>(simd, run, lines),
+            lines => fold_long_runs::<S, T, C, 1>(simd, run, 0, lines)[0],
         };
-        if let rest @ 1.. = len % T::LEN {
-            let last = load(simd, run.add(len - T::LEN));
-            let last = if C::IDEMPOTENT { last } else { keep_last::<S, T>(simd, last, rest) };
-            line = C::lines(line, last);
-        }
-        C::collapse(line)
+        finish_run::<S, T, C>(simd, line, run, len)
     }
 }
 
-/// Folds eight or more valid lines that follow one another.
+/// The result for a valid run, given the fold of its whole lines.
 #[inline(always)]
-unsafe fn fold_long_run<S: Simd, T: Lane, C: Combine>(
+unsafe fn finish_run<S: Simd, T: Lane, C: Combine>(
+    simd: S,
+    mut line: T::Line<S>,
+    run: *const T,
+    len: usize,
+) -> T {
+    if let rest @ 1.. = len % T::LEN {
+        // SAFETY: the last line overlaps the one before, and lies inside the run.
+        let last = unsafe { load(simd, run.add(len - T::LEN)) };
+        let last = if C::IDEMPOTENT { last } else { keep_last::<S, T>(simd, last, rest) };
+        line = C::lines(line, last);
+    }
+    C::collapse(line)
+}
+
+/// Folds each of `N` runs of eight or more valid lines, which start `gap` bytes apart.
+#[inline(always)]
+unsafe fn fold_long_runs<S: Simd, T: Lane, C: Combine, const N: usize>(
     simd: S,
     run: *const T,
+    gap: isize,
     lines: usize,
-) -> T::Line<S> {
+) -> [T::Line<S>; N] {
     /// The trees that are folded one after another, which bounds the rounding error of a sum.
     const GROUP: usize = 32;
-    /// A page ahead, since the processor does not fetch past the end of one.
-    const FETCH_DISTANCE: usize = 4 << 10;
     let trees = lines / 8;
-    // Memory serves several streams faster than one, if each is long enough to be noticed.
-    let in_streams = lines * CACHE_LINE > WIDE_BLOCK_BYTES;
+    // A run is several streams by itself, if each is long enough to be noticed.
+    let in_streams = N == 1 && lines * CACHE_LINE > WIDE_BLOCK_BYTES;
     let (step, pitch) =
         if in_streams { (T::LEN, trees * CACHE_LINE) } else { (8 * T::LEN, CACHE_LINE) };
+    let start = |number: usize, skipped: usize| {
+        run.wrapping_byte_offset(number as isize * gap).wrapping_add(skipped)
+    };
     // SAFETY: the trees cover the first `8 * trees` lines, and the last loop the rest.
     unsafe {
-        let mut total = load(simd, run);
+        let mut totals = [load(simd, run); N];
         for first in (0..trees).step_by(GROUP) {
-            let mut group = total;
+            let mut groups = totals;
             for tree in first..trees.min(first + GROUP) {
-                let start = run.add(tree * step);
-                if !in_streams {
-                    (0..8).for_each(|line| {
-                        prefetch(
-                            start.cast::<u8>().wrapping_add(FETCH_DISTANCE + line * CACHE_LINE),
-                        )
-                    });
+                if N == 1 && !in_streams {
+                    fetch_ahead(start(0, tree * step));
                 }
-                let eight = fold_eight::<S, T, C>(simd, start, pitch as isize);
-                group = if tree == first { eight } else { C::lines(group, eight) };
+                for (number, group) in groups.iter_mut().enumerate() {
+                    let eight =
+                        fold_eight::<S, T, C>(simd, start(number, tree * step), pitch as isize);
+                    *group = if tree == first { eight } else { C::lines(*group, eight) };
+                }
             }
-            total = if first == 0 { group } else { C::lines(total, group) };
+            for (total, group) in totals.iter_mut().zip(groups) {
+                *total = if first == 0 { group } else { C::lines(*total, group) };
+            }
         }
-        if !lines.is_multiple_of(8) {
-            let rest = run.add(8 * trees * T::LEN);
-            total =
-                C::lines(total, fold_lines::<S, T, C>(simd, rest, CACHE_LINE as isize, lines % 8));
+        if let left @ 1.. = lines % 8 {
+            for (number, total) in totals.iter_mut().enumerate() {
+                let rest = start(number, 8 * trees * T::LEN);
+                *total =
+                    C::lines(*total, fold_lines::<S, T, C>(simd, rest, CACHE_LINE as isize, left));
+            }
         }
-        total
+        totals
+    }
+}
+
+/// Asks for the eight lines that a loop over trees of them will need a while after these.
+#[inline(always)]
+pub(super) fn fetch_ahead<T>(tree: *const T) {
+    for line in 0..8 {
+        prefetch(tree.cast::<u8>().wrapping_add(FETCH_DISTANCE + line * CACHE_LINE));
     }
 }
 
@@ -322,8 +351,9 @@ pub(super) unsafe fn fold_lines<S: Simd, T: Lane, C: Combine>(
     }
 }
 
+/// Folds eight valid lines that lie `pitch` bytes apart, as a tree.
 #[inline(always)]
-unsafe fn fold_eight<S: Simd, T: Lane, C: Combine>(
+pub(super) unsafe fn fold_eight<S: Simd, T: Lane, C: Combine>(
     simd: S,
     first: *const T,
     pitch: isize,

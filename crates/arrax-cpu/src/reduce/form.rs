@@ -16,7 +16,7 @@ pub(super) const MAX_ROWS_ACROSS: usize = 64;
 /// The most lanes in a group, which bounds the memory of partial results.
 const MAX_LANES: usize = 4096;
 
-/// The longest row for a fold that reads it as several streams.
+/// The longest row for a reducer that takes long ones.
 const LONG_ROW_BYTES: usize = 256 << 10;
 
 /// A tile of fewer terms costs more to set up than to reduce.
@@ -54,10 +54,8 @@ impl Form {
             && space.extent(cols) * space.extent(kept) < SMALL_TILE
             && space.extent(reduced) > space.extent(kept);
         let rows = if joins_rows { reduced } else { kept };
-        let max_cols = match reducer {
-            Reducer::Fold(fold) if fold.takes_long_rows() => LONG_ROW_BYTES / terms.size(),
-            _ => max_cols,
-        };
+        let max_cols =
+            if reducer.takes_long_rows() { LONG_ROW_BYTES / terms.size() } else { max_cols };
         Self { rows, cols, direction: Direction::Along, joins_rows, max_cols }
     }
 

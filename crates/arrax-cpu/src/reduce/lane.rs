@@ -1,7 +1,8 @@
 //! The element types and functions that have reduction loops of their own.
 
 use fearless_simd::{
-    Select, Simd, SimdBase, SimdElement, SimdMask, f32x16, f64x8, i32x16, i64x8, u8x64,
+    Select, Simd, SimdBase, SimdElement, SimdMask, f32x16, f64x8, i16x32, i32x16, i64x8, u8x64,
+    u16x32,
 };
 
 use crate::driver::CACHE_LINE;
@@ -63,6 +64,8 @@ macro_rules! lanes {
 lanes! {
     f32: f32x16, std::ops::Add::add, std::ops::Mul::mul, f32::is_nan;
     f64: f64x8, std::ops::Add::add, std::ops::Mul::mul, f64::is_nan;
+    i16: i16x32, i16::wrapping_add, i16::wrapping_mul, |_| false;
+    u16: u16x32, u16::wrapping_add, u16::wrapping_mul, |_| false;
     i32: i32x16, i32::wrapping_add, i32::wrapping_mul, |_| false;
     i64: i64x8, i64::wrapping_add, i64::wrapping_mul, |_| false;
     u8: u8x64, u8::wrapping_add, u8::wrapping_mul, |_| false;

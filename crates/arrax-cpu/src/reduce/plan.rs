@@ -49,7 +49,7 @@ pub(super) unsafe fn reduce_by_tiles(
 
     let (space, dtype) = (&space, spec.terms.dtype());
     let is_kept = |axis: &usize| space.stride(target, *axis) != 0;
-    let cost = work::cost(spec.terms) + dtype.size() * weight(spec.reduction);
+    let cost = cost(spec);
     let form = Form::choose(space, target, dtype, reducer);
     let mut tiling = form.buffered_tiles(space, spec.terms);
     let sink = if form.joins_rows { Sink::Run } else { Sink::Rows };
@@ -106,11 +106,16 @@ fn position_strides(shape: &[usize], kept: &[usize]) -> Strides {
     strides
 }
 
-fn weight(reduction: Reduction) -> usize {
-    match reduction {
+/// The work for one term.
+pub(super) fn cost(spec: Reduce<'_>) -> usize {
+    let weight = match spec.reduction {
         Reduction::Fold(function) => work::binary_weight(function),
-        Reduction::ArgMax | Reduction::ArgMin | Reduction::Spread => 3,
-    }
+        Reduction::ArgMax | Reduction::ArgMin => 1,
+        Reduction::Spread => 3,
+    };
+    let size = spec.terms.dtype().size();
+    // Terms that are read in place are not stored, as the result of a map would be.
+    weight * size + if spec.terms.nodes().len() == 1 { size } else { work::cost(spec.terms) }
 }
 
 struct Plan<'a> {

@@ -86,6 +86,16 @@ impl Reducer {
         }
     }
 
+    /// Whether [`Self::tile`] takes rows of any length.
+    #[inline]
+    pub(super) fn takes_long_rows(&self) -> bool {
+        match self {
+            Self::Fold(fold) => fold.takes_long_rows(),
+            Self::Search(_) => true,
+            Self::Spread(_) => false,
+        }
+    }
+
     /// The number of fields in a partial result, and the bytes that each needs for one lane.
     pub(super) fn fields(&self, terms: DType) -> (usize, usize) {
         match self {

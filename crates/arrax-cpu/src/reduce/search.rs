@@ -5,11 +5,11 @@ use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
 use super::{
     Direction, Partial,
-    fold::fold_run,
-    lane::{Extreme, Lane, covering_lines, load, store},
+    fold::{fetch_ahead, fold_eight, fold_run},
+    lane::{Combine, Extreme, Lane, covering_lines, load, store},
 };
 use crate::{
-    driver::{Plane, Tile},
+    driver::{CACHE_LINE, Plane, Tile},
     isa::vectorized,
 };
 
@@ -26,7 +26,8 @@ impl Search {
     pub(super) fn dtype_for(dtype: DType) -> DType {
         match dtype {
             DType::Bool => DType::UInt8,
-            DType::Int8 | DType::Int16 | DType::UInt16 => DType::Int32,
+            DType::Int8 => DType::Int16,
+            DType::UInt16 => DType::Int32,
             DType::UInt32 => DType::Int64,
             other => other.computed(),
         }
@@ -41,6 +42,7 @@ impl Search {
         }
         match dtype {
             DType::UInt8 => loops!(search_lines, u8),
+            DType::Int16 => loops!(search_lines, i16),
             DType::Int32 => loops!(search_lines, i32),
             DType::Int64 => loops!(search_lines, i64),
             DType::Float32 => loops!(search_lines, f32),
@@ -78,7 +80,7 @@ macro_rules! ranked {
 }
 
 ranked! {
-    u8, i32, i64, u64, f32, f64 => |x| x;
+    u8, i16, i32, i64, u64, f32, f64 => |x| x;
     Complex32, Complex64 => |z| (z.re, z.im);
 }
 
@@ -97,6 +99,7 @@ unsafe fn search_scalars<T: Ranked, const GREATEST: bool>(
             for i in 1..tile.cols {
                 let term = *terms.element::<T>(lane, i);
                 if term.beats::<GREATEST>(best) {
+                    std::hint::cold_path();
                     (best, position) = (term, i as i64);
                 }
             }
@@ -118,12 +121,10 @@ unsafe fn search_lines<T: Lane + Ranked, const GREATEST: bool>(
     unsafe {
         match direction {
             _ if tile.cols < T::LEN => search_scalars::<T, GREATEST>(terms, tile, direction, out),
-            // The second pass finds the row in the L1 cache, and stops halfway on average.
             Direction::Along => vectorized!(move simd => for row in 0..tile.rows {
-                let run = terms.row(row).cast();
-                let best = fold_run::<_, T, Extreme<GREATEST>>(simd, run, tile.cols);
+                let (best, position) = search_run::<_, T, GREATEST>(simd, terms.row(row).cast(), tile.cols);
                 values.add(row).write(best);
-                positions.add(row).write(find(simd, run, tile.cols, best) as i64);
+                positions.add(row).write(position as i64);
             }),
             Direction::Across => {
                 vectorized!(move simd => for col in covering_lines::<T>(tile.cols) {
@@ -145,6 +146,45 @@ unsafe fn search_lines<T: Lane + Ranked, const GREATEST: bool>(
                 })
             }
         }
+    }
+}
+
+/// The extreme of a valid run of one line at least, and its first position.
+///
+/// Most blocks of a long run hold nothing that beats the best so far, which is quick to see.
+#[inline(always)]
+unsafe fn search_run<S: Simd, T: Lane, const GREATEST: bool>(
+    simd: S,
+    run: *const T,
+    len: usize,
+) -> (T, usize) {
+    let block = 8 * T::LEN;
+    // SAFETY: every block lies inside the run. The last overlaps the one before.
+    unsafe {
+        let first = if len < 8 * block { len } else { 4 * block };
+        let (mut best, mut home) =
+            (fold_run::<S, T, Extreme<GREATEST>>(simd, run, first), 0..first);
+        for start in (first..len).step_by(block) {
+            let (start, bound) = (start.min(len - block), T::Line::splat(simd, best));
+            fetch_ahead(run.add(start));
+            let mut all_hold = bound.simd_eq(bound);
+            for line in 0..8 {
+                let line = load(simd, run.add(start + line * T::LEN));
+                all_hold &= if GREATEST { line.simd_le(bound) } else { line.simd_ge(bound) };
+            }
+            if !all_hold.all_true() {
+                if best.is_nan() {
+                    break;
+                }
+                let lines = fold_eight::<S, T, Extreme<GREATEST>>(
+                    simd,
+                    run.add(start),
+                    CACHE_LINE as isize,
+                );
+                (best, home) = (Extreme::<GREATEST>::collapse(lines), start..start + block);
+            }
+        }
+        (best, home.start + find(simd, run.add(home.start), home.len(), best))
     }
 }
 

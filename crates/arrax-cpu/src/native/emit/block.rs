@@ -21,8 +21,8 @@ enum Source {
     Group(u8),
     /// All the same, in this register.
     Shared(u8),
-    /// One after another, from this address.
-    Memory(Address),
+    /// From this address, and this many bytes apart.
+    Memory(Address, usize),
 }
 
 impl Source {
@@ -30,8 +30,8 @@ impl Source {
         match self {
             Self::Group(first) => Place::Register(first + at),
             Self::Shared(register) => Place::Register(register),
-            Self::Memory(first) => {
-                Address { offset: first.offset + usize::from(at) * VECTOR, ..first }.into()
+            Self::Memory(first, stride) => {
+                Address { offset: first.offset + usize::from(at) * stride, ..first }.into()
             }
         }
     }
@@ -67,7 +67,9 @@ impl Emitter<'_> {
             Address { base: row, index: Some(COLUMN), offset: usize::from(vector) * VECTOR };
         match width {
             Width::Vectors(_) => self.assembler.store(target, register),
-            Width::Invariant => self.assembler.store_first_lane(row.plus(0), register),
+            Width::Invariant => {
+                self.assembler.store_start(row.plus(0), register, self.formula.lane_bytes)
+            }
             Width::Masked => {
                 self.load_mask();
                 self.assembler.store_masked(target, SCRATCH, register);
@@ -80,7 +82,7 @@ impl Emitter<'_> {
     }
 
     /// Puts the start of an operand's present row in a register.
-    fn point(&mut self, register: Gpr, operand: u8) {
+    pub(super) fn point(&mut self, register: Gpr, operand: u8) {
         if self.formula.is_across && self.formula.forms[usize::from(operand)] != Form::Uniform {
             self.assembler.integer(Integer::Move, register, pitch(operand));
             self.assembler.integer(Integer::Multiply, register, ROW);
@@ -128,6 +130,13 @@ impl Writer<'_, '_> {
                     let register = self.emitter.assembler.held(&arguments(0), 0);
                     self.emitter.assembler.store(slot(self.emitter.kept[&id]), register);
                 }
+                Step::Write(operand, _) if self.emitter.is_narrow(operand) => {
+                    let row = self.emitter.point_narrow(POINTERS[1], operand, width);
+                    for at in 0..width.vectors() {
+                        let register = self.emitter.assembler.held(&arguments(at), 0);
+                        self.emitter.store_narrow(row, at, register);
+                    }
+                }
                 Step::Write(operand, _) => {
                     self.emitter.point(POINTERS[1], operand);
                     for at in 0..width.vectors() {
@@ -166,42 +175,44 @@ impl Writer<'_, '_> {
             return Source::Group(first);
         }
         if let Some(run) = self.spilled.iter().position(|&value| value == id) {
-            return Source::Memory(self.spare_slots(run));
+            return Source::Memory(self.spare_slots(run), VECTOR);
         }
         if let Some(&operand) = self.block.recalled.get(&id) {
             return self.elements(operand, position);
         }
         let (emitter, temporary) = (&mut *self.emitter, FIRST_TEMPORARY + position as u8);
-        let (number, is_double) = match emitter.graph.nodes[id] {
-            Node::Literal(bits) => (emitter.literal(bits), emitter.assembler.is_double),
+        let (number, size) = match emitter.graph.nodes[id] {
+            Node::Literal(bits) => (emitter.literal(bits), size_of::<u64>()),
             Node::Constant(number) => {
                 let offset = offset_of!(Frame, constants) + usize::from(number) * size_of::<u64>();
-                (FRAME.plus(offset), emitter.assembler.is_double)
+                (FRAME.plus(offset), emitter.formula.lane_bytes)
             }
-            Node::Read { operand, .. }
-                if emitter.formula.forms[usize::from(operand)] == Form::Element =>
-            {
+            Node::Read(operand) if emitter.formula.forms[usize::from(operand)] == Form::Element => {
                 return self.elements(operand, position);
             }
-            Node::Read { operand, is_double } => {
+            Node::Read(operand) => {
                 emitter.point(POINTERS[position], operand);
-                (POINTERS[position].plus(0), is_double)
+                (POINTERS[position].plus(0), emitter.formula.size_of(operand))
             }
             Node::Apply(..) | Node::Fold(..) => {
                 emitter.assembler.load(temporary, slot(emitter.kept[&id]).into());
                 return Source::Shared(temporary);
             }
         };
-        emitter.assembler.broadcast(temporary, number.into(), is_double);
+        emitter.assembler.broadcast(temporary, number.into(), size);
         Source::Shared(temporary)
     }
 
     fn elements(&mut self, operand: u8, position: usize) -> Source {
         let (base, temporary) = (POINTERS[position], FIRST_TEMPORARY + position as u8);
+        if self.emitter.is_narrow(operand) {
+            let row = self.emitter.point_narrow(base, operand, self.width);
+            return Source::Memory(self.emitter.load_narrow(row), row.vector_bytes);
+        }
         let address = Address { base, index: Some(COLUMN), offset: 0 };
         self.emitter.point(base, operand);
         if self.width != Width::Masked {
-            return Source::Memory(address);
+            return Source::Memory(address, VECTOR);
         }
         self.emitter.load_mask();
         self.emitter.assembler.load_masked(temporary, SCRATCH, address);

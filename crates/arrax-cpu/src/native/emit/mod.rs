@@ -1,10 +1,10 @@
 //! Writes the loops of a schedule.
 
 mod block;
+mod narrow;
 
 use std::mem::offset_of;
 
-use arrax_base::DType;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -87,7 +87,7 @@ impl<'a> Emitter<'a> {
                 },
             );
         let kept: FxHashMap<_, _> = kept.zip(0..).collect();
-        let assembler = Assembler { code: Vec::new(), is_double: formula.dtype == DType::Float64 };
+        let assembler = Assembler { code: Vec::new(), lane_bytes: formula.lane_bytes };
         let mut emitter =
             Self { assembler, formula, graph, literals: Vec::new(), slots: kept.len(), kept };
         emitter.block(&schedule.once, Width::Invariant);
@@ -227,7 +227,7 @@ impl<'a> Emitter<'a> {
         for (number, fold) in folds.iter().enumerate() {
             let identity = self.literal(fold.identity).into();
             for register in (0..width.vectors()).map(|at| accumulator(number, width, at)) {
-                self.assembler.broadcast(register, identity, self.assembler.is_double);
+                self.assembler.broadcast(register, identity, size_of::<u64>());
             }
         }
     }
