@@ -112,6 +112,8 @@ double fma_rate(size_t threads, size_t steps) {
 static inline __attribute__((always_inline)) void stream(Job *job, int reads, int writes) {
     const Job own = *job;
     const size_t piece = own.count / own.pieces;
+    // Some processors write lines of zeros faster than any others.
+    const Vector filling = own.result + 2.0f;
     Vector sums[2 * LINE] = {0};
     for (size_t first = 0; first < piece; first += 2 * LINE) {
         for (size_t at = first; at < own.count; at += piece) {
@@ -121,7 +123,7 @@ static inline __attribute__((always_inline)) void stream(Job *job, int reads, in
                     if (reads > 1) __builtin_prefetch(own.b + at + i + own.ahead);
                     if (writes && !own.uncached) __builtin_prefetch(own.out + at + i + own.ahead);
                 }
-                Vector value = reads > 0 ? own.a[at + i] : own.result;
+                Vector value = reads > 0 ? own.a[at + i] : filling;
                 if (reads > 1) value += own.b[at + i];
                 if (!writes) sums[i] += value;
                 else if (own.uncached) STORE_UNCACHED(own.out + at + i, value);

@@ -6,8 +6,8 @@
 A cliff is where the time for each element jumps, as threads or blocks set in. It is also bound to
 rise when the arrays outgrow a cache, so a jump counts only as far as it exceeds the rise in NumPy's
 plain loop for `a + b` on as many bytes. A result too large for arrax's cache of freed memory needs
-fresh pages from the system. Their cost is shown apart, and left out of the jumps. Each size is timed
-back to back, and after pauses in which arrax's workers park.
+fresh pages from the system. Their cost is shown apart, and left out of the jumps. Each size is
+timed back to back, and after pauses in which arrax's workers park.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from typing import Any
 import arrax
 import numpy
 
-# The most by which the time for each element may grow from one size to the next, about twice as large.
+# How much the time for each element may grow from one size to the next, about twice as large.
 LIMIT = 1.5
 SIZES = [digit * 10**power for power in range(9) for digit in (1, 2, 5)][:-2]
 # The float32 elements in the largest block that is kept for reuse.
@@ -104,11 +104,9 @@ class Sweep:
         ]
 
     def checked(self, name: str, pause: float, plain: list[float]) -> tuple[list[float], float]:
-        """A kind's times and its worst jump. A cliff is timed again, in case it was a disturbance."""
+        """A kind's times and its worst jump. A cliff is timed again, in case it was noise."""
         function = KINDS[name]
-        share = (
-            function(*(x[:1000] for x in self.arrays)).size / 1000 if self.sizes[-1] > 1000 else 0
-        )
+        share = function(*(arrax.np.ones(1000, "float32") for _ in "ab")).size / 1000
         pages = [paging(int(share * size)) / size for size in self.sizes]
         times = self.column(function, pause)
 
