@@ -57,7 +57,7 @@ def block_sums(images):
 
 def are_ends_unlike(draws):
     """A position that wrapped round would repeat the first draws, or leave zeros."""
-    return (draws[-WIDTH:] == draws[:WIDTH]).mean() < 0.01 and draws[-WIDTH:].mean() > 120
+    return (draws[-WIDTH:] == draws[:WIDTH]).mean() < 0.01 and draws[-WIDTH:].mean() > 0.45
 
 
 def far_entry():
@@ -109,10 +109,10 @@ HEAVY = {
     "x @ x, (grid @ grid[-1])[-1], (grid[:, -2] @ grid)[-3:]": [81, 81, 0, 81, 0],
     "(grid[:, -2:] @ grid[-1:].repeat(2, 0))[-1, -3:]": [0, 81, 0],
     "np.einsum('ij,j->i', grid, grid[-1])[-2:]": [0, 81],
-    "np.convolve(x, np.ones(2, 'uint8'))[-4:]": [0, 9, 9, 0],
+    "np.convolve(marked('float32'), np.ones(2, 'float32'))[-4:]": [0, 9, 9, 0],
     "np.fft.rfft(marked('float32').reshape(-1, 256))[-2:, 0].real": [0, 9],
-    "abs(np.linalg.qr(marked('float32').reshape(-1, WIDTH // 2, 2), 'r')[-2:, 0, 0])": [0, 9],
-    "are_ends_unlike(np.random.default_rng(0).integers(0, 256, SIZE, 'uint8'))": [True],
+    "abs(np.linalg.qr(marked('float64').reshape(-1, WIDTH // 2, 2), 'r')[-2:, 0, 0])": [0, 9],
+    "are_ends_unlike(np.random.default_rng(0).random(SIZE, 'float32'))": [True],
     "npx.softmax(halves.reshape(grid.shape))[-1].argmax()": [WIDTH - 2],
     "normalized(halves.reshape(grid.shape))[-1].argmax()": [WIDTH - 2],
     "npx.pooling(halves.reshape(-1, 1, 256, 256), (4, 4), stride=(4, 4))[-1, 0, -1, -2:]": [0, 9],
@@ -123,6 +123,7 @@ HEAVY = {
     "arrax.vmap(lambda row: row[row.argmax()])(grid)[-2:]": [0, 9],
     "grid.tostype('csr').indices, grid.tostype('csr').asnumpy()[-1, -3:]": [WIDTH - 2, *END],
     "mapped_from_file(x, path)": END * 2,
+    "np.bincount(x)[::9]": [SIZE - 1, 1],
 }
 
 
