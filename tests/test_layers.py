@@ -61,7 +61,11 @@ def by_composition(function, *arrays):
 def agrees_with_its_composition(function, *arrays):
     want = by_composition(function, *[x.astype("float64") for x in arrays]).asnumpy()
     dtype = arrays[0].dtype
-    for run in (function, arrax.jit(function)):
+
+    def as_a_member(*xs):
+        return arrax.vmap(function)(*[np.stack([x / 2, x]) for x in xs])[1]
+
+    for run in (function, arrax.jit(function), as_a_member):
         check(run(*map(np.array, arrays)), want, dtype, atol=200 * numpy.finfo(dtype).eps)
 
 
