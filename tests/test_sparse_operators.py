@@ -348,6 +348,14 @@ def test_products_with_vectors(dtype, density):
     check(x.T.tostype("csr"), a.T, dtype)
 
 
+def test_rows_of_any_length_times_a_vector():
+    lengths = numpy.array([0, 1, 15, 16, 17, 1024, 3, 1025, 0, 2500, 990, 34, 1, *[0] * 1100, 2])
+    a = (numpy.arange(2500) < lengths[:, None]).astype("float32")
+    # A NaN must stay in its own row.
+    a[3, 2], v = numpy.nan, (numpy.arange(2500) % 7).astype("float32")
+    check(sparse.csr_matrix(a) @ np.array(v), a @ v, "float32")
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
 @pytest.mark.parametrize("shape", [(3, 5), (400, 300), (20, 9000)])
 def test_two_patterns(dtype, shape):

@@ -9,7 +9,7 @@ use std::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 use arrax_base::{Complex32, Complex64, DType, Result, kernel::Sparse};
 use fearless_simd::Simd;
 
-use self::vector::{row_times, transposed_times};
+use self::vector::transposed_times;
 use crate::{
     Operand,
     driver::work,
@@ -56,12 +56,19 @@ pub(crate) unsafe fn run(
             _ if output.layout.size() == 0 => Ok(()),
             (Sparse::Rows, _) => entry_rows(Rows(inputs[0].as_slice()), output.as_uninit()),
             (Sparse::Transposed, dtype) => {
-                let ((indices, rows), out) = (pattern(2), output.as_uninit());
-                let (values, dense) = (&inputs[0], &inputs[1]);
+                let (matrix, dense) = ([0, 2, 3].map(|at| &inputs[at]), &inputs[1]);
                 if dtype == DType::Float32 {
-                    transposed_times::<f32>(values.as_slice(), dense.as_slice(), indices, rows, out)
+                    transposed_times::<f32>(
+                        Matrix::of(matrix),
+                        dense.as_slice(),
+                        output.as_uninit(),
+                    )
                 } else {
-                    transposed_times::<f64>(values.as_slice(), dense.as_slice(), indices, rows, out)
+                    transposed_times::<f64>(
+                        Matrix::of(matrix),
+                        dense.as_slice(),
+                        output.as_uninit(),
+                    )
                 }
             }
             (_, DType::Float32) => multiply::<f32, 64>(kernel, inputs, output),
@@ -83,11 +90,7 @@ unsafe fn of_pair<T: num_traits::Float + Default + Send + Sync>(
 ) -> Result<()> {
     // SAFETY: the operands are contiguous vectors of these types, and each output is borrowed once.
     unsafe {
-        let matrices = [0, 3].map(|at| pair::Matrix::<T> {
-            values: inputs[at].as_slice(),
-            columns: inputs[at + 1].as_slice(),
-            rows: Rows(inputs[at + 2].as_slice()),
-        });
+        let matrices = [0, 3].map(|at| Matrix::<T>::of([0, 1, 2].map(|part| &inputs[at + part])));
         let (values, columns) = (outputs[0].as_uninit(), outputs[1].as_uninit());
         let entries = pair::Entries { values, columns, count: 0 };
         pair::run(kernel, matrices, Rows(inputs[6].as_slice()), entries, outputs[2].as_uninit())
@@ -155,12 +158,10 @@ unsafe fn multiply<T: Term, const WIDEST: usize>(
     if right.width == 1 {
         return rows.share(entry_work, &|some| {
             let results = output.first().cast::<T>();
-            vectorized!(move simd => for row in some {
-                let entries = rows.entries(row);
-                let sum = row_times(simd, &values[entries.clone()], &indices[entries], right);
-                // SAFETY: the output has an element for this row, and no other task has it.
-                unsafe { results.add(row).write(sum) };
-            });
+            // SAFETY: the output has an element for each row, and no other task has these.
+            let put = move |row, sum| unsafe { results.add(row).write(sum) };
+            let matrix = Matrix { values, columns: indices, rows };
+            vectorized!(move simd => vector::times(simd, matrix, right, some, put));
         });
     }
     let is_far = right.height.saturating_mul(right.width * size_of::<T>()) > FAR_BYTES;
@@ -201,6 +202,35 @@ impl Rows<'_> {
             task(first_row_from(part.start)..first_row_from(part.end));
             Ok(())
         })
+    }
+}
+
+/// A matrix in compressed sparse rows.
+#[derive(Clone, Copy)]
+struct Matrix<'a, T> {
+    values: &'a [T],
+    columns: &'a [i64],
+    rows: Rows<'a>,
+}
+
+impl<'a, T> Matrix<'a, T> {
+    /// # Safety
+    ///
+    /// The operands must be contiguous vectors that are valid for `'a`: of `T`, and two of `int64`.
+    unsafe fn of([values, indices, indptr]: [&Operand<'a>; 3]) -> Self {
+        // SAFETY: as the caller promises.
+        unsafe {
+            Self {
+                values: values.as_slice(),
+                columns: indices.as_slice(),
+                rows: Rows(indptr.as_slice()),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn row(self, row: usize) -> (&'a [i64], &'a [T]) {
+        (&self.columns[self.rows.entries(row)], &self.values[self.rows.entries(row)])
     }
 }
 

@@ -12,27 +12,13 @@ use arrax_base::{
 };
 use num_traits::Float;
 
-use super::{Rows, first_where};
+use super::{Matrix, Rows, first_where};
 use crate::{memory::check_room, one_pass::tally::zeroed, pool};
 
 /// The room and the rows of one piece, unless a row has more.
 const PIECE: usize = 1 << 12;
 
 const WORD: usize = u64::BITS as usize;
-
-#[derive(Clone, Copy)]
-pub(super) struct Matrix<'a, T> {
-    pub(super) values: &'a [T],
-    pub(super) columns: &'a [i64],
-    pub(super) rows: Rows<'a>,
-}
-
-impl<'a, T> Matrix<'a, T> {
-    #[inline(always)]
-    fn row(self, row: usize) -> (&'a [i64], &'a [T]) {
-        (&self.columns[self.rows.entries(row)], &self.values[self.rows.entries(row)])
-    }
-}
 
 /// Room for entries, of which the first `count` are taken.
 pub(super) struct Entries<'a, T> {

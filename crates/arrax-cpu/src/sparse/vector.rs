@@ -1,59 +1,95 @@
 //! Products with a vector, whose rows are too little work for the loops over matrices.
 
-use std::mem::MaybeUninit;
+use std::{hint::select_unpredictable, mem::MaybeUninit, ops::Range};
 
 use arrax_base::Result;
 use fearless_simd::Simd;
 
-use super::{Dense, RUN, Rows};
+use super::{Dense, Matrix, first_where};
 use crate::{math::Term, one_pass::tally};
 
-/// A row of this many entries is worth several partial sums.
-const LONG_ROW: usize = 32;
+/// The products that are formed at a time, whatever rows they are of. That loop has no branch, so
+/// its cache misses overlap.
+const BLOCK: usize = 1024;
+
+/// The products that are summed at a time, so that few rows' lengths lead to a wrong guess.
+const STRIDE: usize = 16;
 const CHAINS: usize = 4;
 
-/// The sum of the elements of `vector` at `indices`, each times its value.
+/// Gives `put` each of some rows of the product of a matrix and a vector.
 #[inline(always)]
-pub(super) fn row_times<T: Term>(
+pub(super) fn times<T: Term>(
     simd: impl Simd,
-    values: &[T],
-    indices: &[i64],
+    matrix: Matrix<'_, T>,
     vector: Dense<'_, T>,
-) -> T {
-    if values.len() < LONG_ROW {
-        return in_order(simd, values, indices, vector);
-    }
-    let ((values, last_values), (indices, last_indices)) =
-        (values.as_chunks::<CHAINS>(), indices.as_chunks::<CHAINS>());
-    let mut total = in_order(simd, last_values, last_indices, vector);
-    for (values, indices) in values.chunks(RUN).zip(indices.chunks(RUN)) {
-        let mut sums = [T::default(); CHAINS];
-        for (values, indices) in values.iter().zip(indices) {
-            for chain in 0..CHAINS {
-                let element = vector.leading(indices[chain] as usize);
-                sums[chain] = sums[chain].plus_product(simd, values[chain], element);
+    mut some: Range<usize>,
+    put: impl Fn(usize, T),
+) {
+    let (rows, mut products) = (matrix.rows, [T::default(); BLOCK + STRIDE]);
+    while !some.is_empty() {
+        let first = rows.entries(some.start);
+        if first.len() > BLOCK {
+            let mut total = T::default();
+            for start in first.clone().step_by(BLOCK) {
+                let entries = start..first.end.min(start + BLOCK);
+                multiply(simd, matrix, entries.clone(), vector, &mut products);
+                total = total.plus(sum(&products, entries.len()));
             }
+            put(some.start, total);
+            some.start += 1;
+            continue;
         }
-        total = sums.into_iter().fold(total, T::plus);
+        let near = some.start..some.end.min(some.start + BLOCK);
+        let end = first_where(near, |row| rows.entries(row).end > first.start + BLOCK);
+        multiply(simd, matrix, first.start..rows.entries(end - 1).end, vector, &mut products);
+        for row in some.start..end {
+            let entries = rows.entries(row);
+            put(row, sum(&products[entries.start - first.start..], entries.len()));
+        }
+        some.start = end;
     }
-    total
 }
 
 #[inline(always)]
-fn in_order<T: Term>(simd: impl Simd, values: &[T], indices: &[i64], vector: Dense<'_, T>) -> T {
-    let mut sum = T::default();
-    for (&value, &index) in values.iter().zip(indices) {
-        sum = sum.plus_product(simd, value, vector.leading(index as usize));
+fn multiply<T: Term>(
+    simd: impl Simd,
+    matrix: Matrix<'_, T>,
+    entries: Range<usize>,
+    vector: Dense<'_, T>,
+    products: &mut [T],
+) {
+    let terms = matrix.values[entries.clone()].iter().zip(&matrix.columns[entries]);
+    for (product, (&value, &column)) in products.iter_mut().zip(terms) {
+        *product = T::default().plus_product(simd, value, vector.leading(column as usize));
     }
-    sum
+}
+
+/// The sum of the first `count` products, after which there are [`STRIDE`] more to pass over.
+#[inline(always)]
+fn sum<T: Term>(products: &[T], count: usize) -> T {
+    let (mut sums, mut done) = ([T::default(); CHAINS], 0);
+    loop {
+        let (mut terms, left) = ([T::default(); STRIDE], (count - done) as i32);
+        for (at, (term, &product)) in terms.iter_mut().zip(&products[done..][..STRIDE]).enumerate()
+        {
+            *term = select_unpredictable((at as i32) < left, product, *term);
+        }
+        for terms in terms.as_chunks::<CHAINS>().0 {
+            for chain in 0..CHAINS {
+                sums[chain] = sums[chain].plus(terms[chain]);
+            }
+        }
+        done += STRIDE;
+        if done >= count {
+            return sums[0].plus(sums[2]).plus(sums[1].plus(sums[3]));
+        }
+    }
 }
 
 /// Runs [`Sparse::Transposed`](arrax_base::kernel::Sparse::Transposed).
 pub(super) fn transposed_times<T: Copy + Into<f64> + Sync>(
-    values: &[T],
+    Matrix { values, columns, rows }: Matrix<'_, T>,
     vector: &[T],
-    indices: &[i64],
-    rows: Rows<'_>,
     out: &mut [MaybeUninit<f64>],
 ) -> Result<()> {
     tally::in_parts(values.len(), out, &|part, totals| {
@@ -62,7 +98,7 @@ pub(super) fn transposed_times<T: Copy + Into<f64> + Sync>(
         for (&factor, &end) in vector[first..].iter().zip(&rows.0[first + 1..]) {
             let entries = start..part.end.min(end as usize);
             start = entries.end;
-            for (&value, &column) in values[entries.clone()].iter().zip(&indices[entries]) {
+            for (&value, &column) in values[entries.clone()].iter().zip(&columns[entries]) {
                 totals[column as usize] += value.into() * factor.into();
             }
             if start == part.end {
