@@ -1,6 +1,9 @@
 //! Joins neighbouring maps and reductions into pipelines that work a few rows at a time.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use arrax_base::{
     Layout, Shape,
@@ -16,18 +19,23 @@ const LEAST_ELEMENTS: usize = 1 << 16;
 const LONGEST_ROW: usize = 1 << 16;
 /// Threads share a pipeline by rows.
 const LEAST_ROWS: usize = 16;
-const MOST_STAGES: usize = 32;
+/// A GPU takes all the stages as the parameters of one kernel, which has little room for them.
+const MOST_STAGES: usize = 48;
+const MOST_GPU_STAGES: usize = 32;
 
 pub(super) fn by_rows(graph: &mut Graph) {
     let uses = graph.uses();
     let (mut group, mut steps) = (Group::default(), Vec::new());
+    let is_on_host = graph.buffers.iter().all(|buffer| buffer.device.is_host());
+    let most_stages = if is_on_host { MOST_STAGES } else { MOST_GPU_STAGES };
     let mut pending = std::mem::take(&mut graph.steps).into_iter();
     while let Some(step) = pending.next() {
-        // Two maps that share nothing still belong together if the next step takes both.
-        let is_taken_with_group = pending.as_slice().first().is_some_and(|next| {
-            next.space() == step.space() && shares_buffer(next, &step) && group.is_related(next)
+        // Two maps that share nothing still belong together if a step soon after takes both.
+        let is_taken_with_group = pending.as_slice().iter().take(2).any(|later| {
+            later.space() == step.space() && shares_buffer(later, &step) && group.is_related(later)
         });
-        if (is_taken_with_group || group.is_related(&step)) && group.try_add(&step) {
+        let belongs = is_taken_with_group || group.is_related(&step);
+        if belongs && group.steps.len() < most_stages && group.try_add(&step) {
             continue;
         }
         // A small step that has nothing to do with the group may as well run before it.
@@ -61,14 +69,12 @@ impl Group {
             let is_large =
                 step.space().is_some_and(|space| space.iter().product::<usize>() >= LEAST_ELEMENTS);
             row_forms(step).filter(|_| is_large).map(|form| vec![form]).collect()
-        } else if self.steps.len() < MOST_STAGES {
+        } else {
             let extended = |way: &Vec<Step>| {
                 let form = row_forms(step).find(|form| rows(form) == rows(&way[0]))?;
                 Some([&way[..], &[form]].concat())
             };
             self.ways.iter().filter_map(extended).collect()
-        } else {
-            return false;
         };
         let ways: Vec<_> = ways.into_iter().filter(|way| row_bytes(way).is_some()).collect();
         if ways.is_empty() {
@@ -181,7 +187,8 @@ fn with_rows(step: &Step, leading: usize) -> Option<Step> {
 /// first row touches. There is no answer if a row could touch what belongs to another.
 fn row_bytes(steps: &[Step]) -> Option<HashMap<usize, (usize, Range<usize>)>> {
     let mut written = HashMap::<_, (usize, Range<usize>)>::new();
-    let is_written = |access: &&Access| steps.iter().any(|step| step.writes(access.buffer));
+    let outputs: HashSet<_> = steps.iter().map(|step| step.outputs[0].buffer).collect();
+    let is_written = |access: &&Access| outputs.contains(&access.buffer);
     for access in steps.iter().flat_map(Step::accesses).filter(is_written) {
         let size = access.dtype.size();
         let pitch = usize::try_from(access.layout.strides()[0]).ok()? * size;
