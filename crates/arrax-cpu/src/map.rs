@@ -10,11 +10,11 @@ use arrax_base::{
 use crate::{
     Operand,
     driver::{
-        BLOCK_BYTES, CACHE_LINE, Frame, Pitch, Program, Sink, Space, Streams, Tile, Tiling,
-        WIDE_BLOCK_BYTES, Walk, copy,
+        BLOCK_BYTES, CACHE_LINE, Frame, Pitch, Program, Sink, Space, Streams, Tile, Tiling, Walk,
+        copy,
         direct::{Arena, Run, dense_len},
         elements_in,
-        stream::{self, BYPASSING_TILE_BYTES, Bypass, FETCHED_FROM, LEAST_BYPASSING},
+        stream::{self, Bypass, FETCHED_FROM, LEAST_BYPASSING},
         work::{self, GRAIN},
     },
 };
@@ -237,7 +237,7 @@ unsafe fn map_past_cache(
     if !is_worthwhile || space.stride(target, 0) != size as isize {
         return None;
     }
-    let tile_bytes = if inputs.len() == 0 { WIDE_BLOCK_BYTES } else { BYPASSING_TILE_BYTES };
+    let tile_bytes = stream::bypassing_tile_bytes(inputs.len());
     let tiling = Tiling::in_order(space, elements_in(tile_bytes, expr));
     let (pitch, Tile { rows, cols }) = (space.pitch(target, &tiling), tiling.tile);
     let has_short_rows = rows > 1 && cols * size < LEAST_RUN_BYTES;

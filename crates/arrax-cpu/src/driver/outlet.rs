@@ -8,13 +8,45 @@ use std::{mem::MaybeUninit, ptr};
 use fearless_simd::Simd;
 
 use super::CACHE_LINE;
-use crate::isa::vectorized;
+use crate::{isa::vectorized, memory::prefetch};
 
 /// Whether streaming stores pay. Other processors notice by themselves when whole lines are written.
 pub(crate) const HAS_STREAMING_STORES: bool = cfg!(target_arch = "x86_64");
 
-/// The bytes that an outlet writes between two calls of its hook.
-pub(crate) const BURST: usize = 4 * CACHE_LINE;
+/// The inputs that are asked for while an outlet writes, so that memory reads and writes at once.
+///
+/// A fixed number of places keeps that to a few instructions. With more for each line, the
+/// processor would have fewer lines under way.
+#[derive(Clone, Copy)]
+pub(crate) struct Ahead {
+    /// An address, and how far it moves for each line that is written.
+    places: [(*const u8, usize); 4],
+}
+
+impl Ahead {
+    /// Takes the address and the step of each input, for results of `size` bytes each.
+    #[inline(always)]
+    pub(crate) fn new(inputs: impl Iterator<Item = (*mut u8, usize)>, size: usize) -> Self {
+        static IDLE: u8 = 0;
+        let mut places = [(&raw const IDLE, 0); 4];
+        let mut vacant = places.iter_mut();
+        for (start, step) in inputs {
+            let stride = (CACHE_LINE * step) >> size.ilog2();
+            for (line, place) in (0..stride.div_ceil(CACHE_LINE)).zip(&mut vacant) {
+                *place = (start.wrapping_add(line * CACHE_LINE), stride);
+            }
+        }
+        Self { places }
+    }
+
+    #[inline(always)]
+    fn fetch(&mut self) {
+        for (address, stride) in &mut self.places {
+            prefetch(*address);
+            *address = address.wrapping_add(*stride);
+        }
+    }
+}
 
 /// Takes runs of bytes to memory, and joins those that follow one another into whole lines.
 ///
@@ -31,7 +63,7 @@ impl Outlet {
         Self { seam: MaybeUninit::uninit(), end: ptr::null_mut() }
     }
 
-    /// Copies a run, and calls `before_burst` with its progress in bytes as it goes.
+    /// Copies a run, and fetches what lies `ahead` as it goes.
     ///
     /// # Safety
     ///
@@ -43,10 +75,10 @@ impl Outlet {
         from: *const u8,
         to: *mut u8,
         bytes: usize,
-        before_burst: impl FnMut(usize),
+        ahead: &mut Ahead,
     ) {
         // SAFETY: the contract is the same.
-        vectorized!(move simd => unsafe { self.write_with(simd, from, to, bytes, before_burst) })
+        vectorized!(move simd => unsafe { self.write_with(simd, from, to, bytes, ahead) })
     }
 
     #[inline(always)]
@@ -56,7 +88,7 @@ impl Outlet {
         from: *const u8,
         to: *mut u8,
         bytes: usize,
-        mut before_burst: impl FnMut(usize),
+        ahead: &mut Ahead,
     ) {
         let (seam, head) =
             (self.seam.as_mut_ptr().cast::<u8>(), to.addr().wrapping_neg() % CACHE_LINE);
@@ -72,14 +104,16 @@ impl Outlet {
                 seam.add(CACHE_LINE).copy_from_nonoverlapping(from, CACHE_LINE);
                 stream_line(simd, seam.add(head), to.wrapping_add(head).wrapping_sub(CACHE_LINE));
             }
-            let (lines, mut at) = ((bytes - head) / CACHE_LINE, head);
-            for line in 0..lines {
-                if line.is_multiple_of(BURST / CACHE_LINE) {
-                    before_burst(at - head);
-                }
+            // A copy stays in registers.
+            let mut later = *ahead;
+            for at in (0..(bytes - head) / CACHE_LINE).map(|line| head + line * CACHE_LINE) {
+                later.fetch();
                 stream_line(simd, from.add(at), to.add(at));
-                at += CACHE_LINE;
             }
+            if head > 0 {
+                later.fetch();
+            }
+            *ahead = later;
             seam.copy_from_nonoverlapping(from.add(bytes - CACHE_LINE), CACHE_LINE);
             self.end = to.add(bytes);
         }

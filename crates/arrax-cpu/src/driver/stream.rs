@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{
     CACHE_LINE, Frame, Pitch, Program, Space, Tile, Walk,
-    outlet::{BURST, HAS_STREAMING_STORES, Outlet},
+    outlet::{Ahead, HAS_STREAMING_STORES, Outlet},
     work,
 };
 use crate::memory::{cache_size, prefetch};
@@ -18,8 +18,15 @@ pub(crate) const FETCHED_FROM: usize = 12 << 20;
 /// A smaller output stays in cache whatever is read.
 pub(crate) const LEAST_BYPASSING: usize = 2 << 20;
 
-/// The size of the tiles that go past the caches. With larger ones, reads and writes take turns.
-pub(crate) const BYPASSING_TILE_BYTES: usize = 2 << 10;
+/// The size of the tiles that go past the caches, given the streams that are read. With larger
+/// ones, reads and writes take turns.
+pub(crate) fn bypassing_tile_bytes(streams: usize) -> usize {
+    match streams {
+        0 => 16 << 10,
+        1 => 2 << 10,
+        _ => 1 << 10,
+    }
+}
 
 /// Whether results should bypass the caches, given the bytes that a kernel reads and the size of
 /// what it writes to. That counts twice: its memory was last used for an older result.
@@ -31,10 +38,10 @@ pub(crate) fn overflows_cache(read: usize, written: usize, is_copy: bool) -> boo
     HAS_STREAMING_STORES && read.saturating_add(written.saturating_mul(2)) >= limit
 }
 
-/// How many parts of the operands a thread goes through side by side. Memory serves about a dozen
+/// How many parts of the operands a thread goes through side by side. Memory serves several
 /// streams faster than one.
 fn parts_for(streams: usize) -> usize {
-    (12 / streams.max(1)).clamp(1, 4)
+    (8 / streams.max(1)).clamp(1, 3)
 }
 
 /// An operand that follows another by no more than this finds its elements still in cache.
@@ -86,7 +93,7 @@ impl Streams {
     }
 
     /// Asks for `len` elements of each stream, from `skipped` elements past its address.
-    #[inline(always)]
+    #[inline]
     pub(super) fn fetch(&self, addresses: &[*mut u8], skipped: usize, len: usize) {
         for &(operand, step) in &self.operands {
             let start = addresses[operand].wrapping_add(skipped * step);
@@ -130,14 +137,13 @@ impl Bypass<'_> {
                 let is_one_run = from.pitch.is_flat(tile.cols) && pitch.is_flat(tile.cols);
                 let Tile { rows, cols } = if is_one_run { Tile::row(tile.len()) } else { tile };
                 walk.advance(cursor);
+                // The next tile comes in while this one goes out.
+                let next =
+                    inputs.operands.iter().map(|&(input, step)| (cursor.addresses[input], step));
+                let mut ahead = Ahead::new(next, size);
                 for row in 0..rows {
-                    // The next tile comes in while this one goes out.
-                    let fetch = |done: usize| {
-                        let (skipped, len) = (done >> size.ilog2(), BURST >> size.ilog2());
-                        inputs.fetch(&cursor.addresses, row * cols + skipped, len);
-                    };
                     // SAFETY: as above, and the results lie in the frame or in an input.
-                    unsafe { outlet.write(from.row(row), to.row(row), cols * size, fetch) };
+                    unsafe { outlet.write(from.row(row), to.row(row), cols * size, &mut ahead) };
                 }
             }
         }

@@ -12,11 +12,10 @@ use crate::{
     Operand,
     driver::{
         CACHE_LINE, Pitch, Plane, Tile,
-        outlet::{BURST, Outlet},
-        stream::{self, BYPASSING_TILE_BYTES},
-        work,
+        outlet::{Ahead, Outlet},
+        stream, work,
     },
-    memory::{Scratch, prefetch},
+    memory::Scratch,
     native::{Builder, Compiled, Form},
     reduce::Direction,
 };
@@ -183,10 +182,11 @@ impl RowRoutine {
 
     /// Takes `len` valid elements of one row, a piece at a time, by way of buffers for the results.
     unsafe fn run_past_cache(&self, planes: &[Plane], len: usize) -> Result<()> {
-        let ((read, written), piece) =
-            (planes.split_at(self.reads), BYPASSING_TILE_BYTES / self.size);
-        let scratch = Scratch::<u8>::new(written.len() * BYPASSING_TILE_BYTES)?;
-        let buffer = |output: usize| scratch.as_ptr().wrapping_add(output * BYPASSING_TILE_BYTES);
+        let (read, written) = planes.split_at(self.reads);
+        let streams = || read.iter().filter(|plane| plane.pitch.col != 0);
+        let bytes = stream::bypassing_tile_bytes(streams().count());
+        let (piece, scratch) = (bytes / self.size, Scratch::<u8>::new(written.len() * bytes)?);
+        let buffer = |output: usize| scratch.as_ptr().wrapping_add(output * bytes);
         let mut outlets: Vec<_> = written.iter().map(|_| Outlet::new()).collect();
         for first in (0..len).step_by(piece) {
             let count = piece.min(len - first);
@@ -197,19 +197,13 @@ impl RowRoutine {
             for (output, (plane, outlet)) in written.iter().zip(&mut outlets).enumerate() {
                 // Each result, as it goes out, brings in its share of the later inputs.
                 let size = plane.pitch.col as usize;
-                let fetch = |done: usize| {
-                    let ahead = first + piece + (done >> size.ilog2());
-                    for input in read.iter().skip(output).step_by(written.len()) {
-                        let bytes = (BURST >> size.ilog2()) * input.pitch.col as usize;
-                        let start = input.element::<u8>(0, ahead);
-                        (0..bytes)
-                            .step_by(CACHE_LINE)
-                            .for_each(|at| prefetch(start.wrapping_add(at)));
-                    }
-                };
+                let own = streams().skip(output).step_by(written.len());
+                let next =
+                    own.map(|input| (input.element(0, first + piece), input.pitch.col as usize));
+                let mut ahead = Ahead::new(next, size);
                 // SAFETY: as above.
                 unsafe {
-                    outlet.write(buffer(output), plane.element(0, first), count * size, fetch)
+                    outlet.write(buffer(output), plane.element(0, first), count * size, &mut ahead)
                 };
             }
         }
