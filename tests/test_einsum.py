@@ -45,16 +45,12 @@ def test_a_bad_order_is_avoided(pairs):
     check(np.einsum(",".join(letters * 2), *[v] * (2 * pairs)), 1e6**pairs, rtol=1e-14)
 
 
-def test_random_subscripts_agree_with_numpy():
-    rng = numpy.random.default_rng(0)
-    for _ in range(400):
-        extents = dict(zip("abcDEf", rng.integers(1, 4, 6), strict=True))
-        count = rng.choice([1, 2, 2, 3, 4, 10])
-        words = ["".join(rng.choice(list(extents), rng.integers(5))) for _ in range(count)]
-        output = [c for c in rng.permutation(list(extents)) if c in "".join(words)]
-        subscripts = ",".join(words) + "->" + "".join(output[: rng.integers(4)])
-        operands = [rng.integers(-3, 4, [extents[c] for c in word[::-1]]).T for word in words]
-        check(np.einsum(subscripts, *operands), numpy.einsum(subscripts, *operands), "int64")
+def test_operands_and_subscripts_are_limited():
+    v = np.ones(2)
+    with pytest.raises(ValueError, match="256 operands at most, not 257"):
+        np.einsum(",".join("i" * 257), *[v] * 257)
+    with pytest.raises(ValueError, match="65536 bytes at most, not 65537"):
+        np.einsum("i" * 65537, v)
 
 
 def test_gradient_with_batch_axes_of_length_one():

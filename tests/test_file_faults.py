@@ -108,6 +108,14 @@ LIES = {
 }
 
 
+def test_a_list_that_would_take_too_much_memory_is_refused():
+    header = b'{"a":[' + b"0," * 2**22 + b"0]}"
+    with pytest.raises(ValueError, match="more than 4194304 values"):
+        npx.load(io.BytesIO(struct.pack("<Q", len(header)) + header))
+    with pytest.raises(ValueError, match="1048576 arrays at most, not 1048577"):
+        npx.load(io.BytesIO(mxnet(2**20 + 1, bytes(2**22 + 12))))
+
+
 @pytest.mark.parametrize(("contents", "cause"), LIES.values(), ids=LIES)
 def test_a_bad_file_is_refused_with_its_name_and_the_cause(contents, cause, tmp_path):
     (tmp_path / "bad.file").write_bytes(contents)

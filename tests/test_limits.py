@@ -119,3 +119,14 @@ def test_operator_on_a_gigabyte_view_allocates_little_but_its_result(operation):
     result = eval(operation, {"np": np, "x": x})
     allowed = 16 + (0 if result is x else result.nbytes / 2**20)
     assert peak_megabytes() - before <= allowed
+
+
+@isolated
+def test_work_that_only_an_argument_sizes_is_refused():
+    nothing = np.zeros((2**56, 0))
+    with pytest.raises(MemoryError):
+        np.lexsort(nothing)
+    with pytest.raises(ValueError, match="64 axes"):
+        np.histogramdd(nothing.T)
+    with pytest.raises(ValueError, match="1024 at most"):
+        np.polyint([1], 2**40)

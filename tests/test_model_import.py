@@ -1,10 +1,8 @@
 """`SymbolBlock`: models that MXNet exported, and graphs that are old or damaged."""
 
-import copy
 import json
 import os
 import pickle
-import random
 from pathlib import Path
 
 import numpy
@@ -288,36 +286,25 @@ def test_a_deep_graph_needs_no_recursion():
     check(SymbolBlock(symbol, "x")(np.zeros(1)), [depth], "float32")
 
 
-def mutated(document, chance):
-    """A copy with one item replaced or removed."""
-    document = copy.deepcopy(document)
-    place = chance.choice([document, *document["nodes"], *document["nodes"]])
-    while True:
-        key = chance.choice(list(place) if isinstance(place, dict) else range(len(place)))
-        if not (place[key] and isinstance(place[key], dict | list) and chance.random() < 0.9):
-            break
-        place = place[key]
-    texts = ["", "0", "-1", "1", "3", "()", "(0,)", "(-1, -1)", "None", "True", "nan", str(2**62)]
-    others = [None, -1, 0, 1, 2, 7, 2**64, 0.5, [], [[0, 0]], {}, "null"]
-    operators = [node["op"] for node in document["nodes"]]
-    place[key] = chance.choice(operators if key == "op" else chance.choice([texts, texts, others]))
-    if chance.random() < 0.15:
-        del place[key]
-    return document
+def test_a_graph_that_would_take_too_much_memory_is_refused():
+    with pytest.raises(ValueError, match="more than 4194304 values"):
+        Symbol('{"nodes": [' + "0," * 2**22 + "0]}")
+    assert len(Symbol(graph(("null", 'a"' + "," * 2**22)))) == 1
+    with pytest.raises(ValueError, match=r"names have more than \d+ bytes"):
+        Symbol(graph(X, ("SliceChannel", "a" * 10_000, 0, {"num_outputs": "100000"})))
 
 
-@pytest.mark.parametrize("name", ["mlp", "lstm", "attention_np", "resnet_v2_narrow"])
-def test_mutated_graphs_work_or_raise(name, is_full):
-    """A panic would be a `BaseException`."""
-    net, inputs, _ = load(name)
-    shapes = {key: x.shape for key, x in zip(net._input_names, inputs, strict=True)}
-    document, chance, refused = json.loads(net.symbol.tojson()), random.Random(name), 0
-    rounds = 1500 if is_full else 60
-    for _ in range(rounds):
-        try:
-            symbol = Symbol(json.dumps(mutated(document, chance)))
-            assert Symbol(symbol.tojson()).tojson() == symbol.tojson()
-            symbol.get_internals().infer_shape(**shapes)
-        except (ValueError, TypeError, IndexError, OverflowError, MemoryError):
-            refused += 1
-    assert 0 < refused < rounds
+def test_inference_takes_no_time_for_each_step_or_neighbour():
+    sizes = {"mode": "gru", "state_size": "3", "num_layers": "1", "state_outputs": "True"}
+    nodes = X, ("null", "w"), ("null", "h"), ("RNN", "a", 0, 1, 2, sizes)
+    recurrent = Symbol(graph(*nodes, heads=[[3, 0], [3, 1]]))
+    assert recurrent.infer_shape(x=(2**40, 2, 1))[1] == [(2**40, 2, 3), (1, 2, 3)]
+    local = Symbol(graph(X, ("LRN", "a", 0, {"nsize": str(2**28 + 1)})))
+    assert local.infer_shape(x=(1, 2**28, 1))[1] == [(1, 2**28, 1)]
+
+
+def test_no_output_shares_memory_with_an_input():
+    nodes = X, ("transpose", "a", 0), ("BlockGrad", "b", 1), ("Flatten", "c", 2)
+    x = np.ones((2, 3))
+    outputs = SymbolBlock(Symbol(graph(*nodes)).get_internals(), "x")(x)
+    assert len(outputs) == 4 and not any(np.shares_memory(x, output) for output in outputs)

@@ -75,6 +75,7 @@ def test_spellings(library, key, spellings, expected):
         ("FullyConnected", [M, M], {"num_hidden": 2}, '"bias"'),
         ("Reshape", [M], {"shape": (0, 0, 0)}, r"\(0, 0, 0\) do not fit shape \(2, 3\)"),
         ("Reshape", [M], {"shape": (-4, 0, -1, 0)}, "do not fit"),
+        ("split", [np.ones((0, 2**40))], {"num_outputs": 2**40}, "more than 1048576"),
         ("pick", [M, floats([0, 3])], {}, "label 3"),
         ("SequenceLast", [T, floats([1, 0, 2])], {"use_sequence_length": True}, "length"),
         ("np.fft.fft", [np.ones(2)], {}, "has no code"),

@@ -1,6 +1,6 @@
 //! Making, reading, filling and freeing arrays.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_int, c_void};
 
 use arrax::{
     Array, DType, Result, autograd,
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::{
     arguments::{List, Out, Text},
-    boundary::{functions, lend, lend_texts},
+    boundary::{Texts, functions, lend, lend_texts},
     codes::{DTYPES, STYPES, decode_device, decode_shape, encode_device},
     handles::{Handle, held},
 };
@@ -181,7 +181,7 @@ functions! {
         count: Out<u32>,
         handles: Out<*mut ArrayHandle>,
         name_count: Out<u32>,
-        names: Out<*mut *const c_char>,
+        names: Out<Texts>,
     ) {
         let (keys, arrays): (Vec<String>, Vec<Array>) = match io::load(path.get()?)? {
             Contents::Named(named) => named.into_iter().unzip(),

@@ -48,6 +48,9 @@ macro_rules! functions {
 }
 pub(crate) use functions;
 
+/// A list of strings that is lent to the caller.
+pub type Texts = *mut *const c_char;
+
 type Buffers = Vec<Box<dyn Any>>;
 
 thread_local! {
@@ -101,7 +104,7 @@ pub fn lend_text(text: &str) -> *const c_char {
 }
 
 /// As [`lend`], for a list of strings.
-pub fn lend_texts(texts: &[impl AsRef<str>]) -> *mut *const c_char {
+pub fn lend_texts(texts: &[impl AsRef<str>]) -> Texts {
     lend(texts.iter().map(|text| lend_text(text.as_ref())))
 }
 

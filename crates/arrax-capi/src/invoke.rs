@@ -12,15 +12,13 @@ use arrax_mxnet::{
 use crate::{
     arguments::{List, Optional, Out, Text, attributes},
     array::{ArrayHandle, arrays},
-    boundary::{functions, lend, lend_text, lend_texts},
+    boundary::{Texts, functions, lend, lend_text, lend_texts},
     codes::{DTYPES, STYPES},
     handles::Handle,
 };
 
 /// One more than the operator's position in the table.
 pub type OperatorHandle = Handle<Operator>;
-
-type Texts = *mut *const c_char;
 
 /// The Deep Java Library keeps each operator under its name without one of these.
 const DROPPED_PREFIXES: [&str; 5] = ["_contrib_", "_linalg_", "_sparse_", "_image_", "_random_"];

@@ -9,14 +9,13 @@ use arrax_mxnet::symbol::Symbol;
 use crate::{
     arguments::{List, Optional, Out, Text, attributes, texts},
     array::{ArrayHandle, arrays},
-    boundary::{functions, lend, lend_text, lend_texts},
+    boundary::{Texts, functions, lend, lend_text, lend_texts},
     codes::decode_shape,
     handles::{Handle, held},
     invoke::Outputs,
 };
 
 pub type SymbolHandle = Handle<Symbol>;
-type Texts = *mut *const c_char;
 
 /// A graph that is ready to be called.
 pub struct CachedOp(Symbol);

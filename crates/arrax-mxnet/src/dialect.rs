@@ -228,11 +228,21 @@ pub fn index(array: &Array) -> Result<Array> {
 /// A result that can be written to without changing any of `inputs`: MXNet's operators never give
 /// views.
 pub fn unshared(result: Array, inputs: &[Array]) -> Result<Array> {
-    let mut is_shared = !result.is_writable();
-    for input in inputs {
-        is_shared = is_shared || result.is(input) || arrax::may_share_memory(&result, input)?;
+    if !result.is_writable() || shares_memory(&result, inputs)? {
+        result.copy()
+    } else {
+        Ok(result)
     }
-    if is_shared { result.copy() } else { Ok(result) }
+}
+
+pub(crate) fn shares_memory<'a>(
+    array: &Array,
+    others: impl IntoIterator<Item = &'a Array>,
+) -> Result<bool> {
+    let shares = |other| Ok(array.is(other) || arrax::may_share_memory(array, other)?);
+    others
+        .into_iter()
+        .try_fold(false, |is_shared, other| if is_shared { Ok(true) } else { shares(other) })
 }
 
 /// The device that MXNet writes as `cpu(0)` or `gpu(1)`. Arrax's own names are accepted too.

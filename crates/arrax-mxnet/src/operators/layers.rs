@@ -1,11 +1,9 @@
 //! The layers of neural networks.
 
-use arrax::{Array, Result, Slice, npx, table::IntoValue};
+use arrax::{Array, Result, npx, stride_tricks::sliding_window_view, table::IntoValue};
 use arrax_base::{Tuple, ensure};
 
-use super::{
-    Call, Operator, call::only, elementwise::floating, forward, index::slice_axis, single,
-};
+use super::{Call, Operator, call::only, elementwise::floating, forward, single};
 
 const SOFTMAX: &str = "axis=-1, temperature=None, dtype=None, use_length=False";
 const BATCH_NORM: &str = "(data, gamma, beta, mut moving_mean, mut moving_var; eps=0.001, \
@@ -149,12 +147,8 @@ fn local_response(call: &Call<'_>) -> Result<Array> {
     let reach = (size / 2).min(channels);
     let mut widths = vec![vec![0, 0]; data.ndim()];
     widths[1] = vec![reach, reach];
-    let padded = super::call::apply("np.pad", [squares.clone().into_value(), widths.into_value()])?;
-    let mut neighbours = (0..=2 * reach as isize).filter(|&start| start != reach as isize);
-    let sums = neighbours.try_fold(squares, |sums, start| {
-        let window = Slice { start: Some(start), stop: Some(start + channels as isize), step: 1 };
-        sums + slice_axis(&padded, 1, window)?
-    })?;
+    let padded = super::call::apply("np.pad", [squares.into_value(), widths.into_value()])?;
+    let sums = sliding_window_view(&padded, 2 * reach + 1, 1)?.sum(-1)?;
     let scales =
         ((sums * (call.get::<f64>("alpha")? / size as f64))? + call.get::<f64>("knorm")?)?;
     data * arrax::power(scales, -call.get::<f64>("beta")?)?

@@ -28,6 +28,9 @@ use self::call::Call;
 pub use self::signature::{Input, Parameter};
 use crate::{Attributes, dialect};
 
+/// The most results of one call, or of all the nodes of a graph.
+pub(crate) const MAX_RESULTS: usize = 1 << 20;
+
 type Body = dyn Fn(&Call<'_>) -> Result<Vec<Array>> + Send + Sync;
 type Count = fn(&Call<'_>) -> Result<usize>;
 

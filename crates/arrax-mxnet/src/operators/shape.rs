@@ -8,7 +8,8 @@ use arrax::{
 use arrax_base::{Tuple, bail, ensure};
 
 use super::{
-    Call, Operator, call::only, forward, index::slice_axis, several, single, with_an_axis,
+    Call, MAX_RESULTS, Operator, call::only, forward, index::slice_axis, several, single,
+    with_an_axis,
 };
 
 pub fn rows() -> Vec<Operator> {
@@ -134,6 +135,7 @@ fn equal_parts(call: &Call<'_>, count: usize) -> Result<Vec<Array>> {
         Value,
         "an axis of extent {extent} cannot be split into {count} equal parts"
     );
+    ensure!(count <= MAX_RESULTS, Value, "{count} parts are more than {MAX_RESULTS}");
     parts(call, &(0..count).map(|part| (part * (extent / count)) as isize).collect::<Vec<_>>())
 }
 

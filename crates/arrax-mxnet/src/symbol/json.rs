@@ -33,6 +33,7 @@ impl Symbol {
 
     /// Reads the text of such a file.
     pub fn from_json(text: &str) -> Result<Self> {
+        io::check_json_size(text.as_bytes())?;
         let file: Value = serde_json::from_str(text)
             .map_err(|fault| error!(Value, "the graph is not valid JSON: {fault}"))?;
         let stated = |key: &str| file["attrs"][key][1].as_u64();

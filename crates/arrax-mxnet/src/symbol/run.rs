@@ -11,11 +11,11 @@ use super::{
 };
 use crate::{
     Attributes, dialect,
-    operators::{self, Input, Operator},
+    operators::{self, Input, MAX_RESULTS, Operator},
 };
 
-/// The most results that a graph's nodes may have between them.
-const MAX_RESULTS: usize = 1 << 22;
+/// The most bytes in the names of all results, each of which repeats its node's.
+const MAX_NAME_BYTES: usize = 1 << 26;
 
 /// Operators that treat each member of a batch by itself, apart from arithmetic.
 const BY_MEMBER: [&str; 10] = [
@@ -56,13 +56,20 @@ pub(super) fn plan(nodes: &[Node], heads: &[Entry], is_numpy: bool) -> Result<Ve
         unknown.iter().map(|name| format!("{name:.100}")).collect::<Vec<_>>().join(", ")
     );
 
-    let (mut steps, mut results) = (Vec::new(), 0_usize);
+    let (mut steps, mut results, mut name_bytes) = (Vec::new(), 0_usize, 0);
     for node in nodes {
         let bind = |operator| Step::new(node, operator, &steps, is_numpy);
         let step = node.operator.as_deref().and_then(find).map(bind).transpose();
         let step = step.map_err(|fault| in_node(node, ErrorKind::Value, &fault))?;
-        results = results.saturating_add(step.as_ref().map_or(1, |step| step.output_count));
+        let count = step.as_ref().map_or(1, |step| step.output_count);
+        results = results.saturating_add(count);
         ensure!(results <= MAX_RESULTS, Value, "the graph has more than {MAX_RESULTS} results");
+        name_bytes += count * node.name.len();
+        ensure!(
+            name_bytes <= MAX_NAME_BYTES,
+            Value,
+            "the results' names have more than {MAX_NAME_BYTES} bytes"
+        );
         steps.push(step);
     }
     for entry in nodes.iter().flat_map(|node| &node.inputs).chain(heads) {
@@ -195,18 +202,32 @@ impl Symbol {
         ensure!(count == given, Type, "the graph has {count} inputs, but is given {given} arrays");
         let mut values: HashMap<_, _> = variables.zip(inputs.iter().cloned()).collect();
 
+        // What shares memory with an input. To compare each output with each input would be quadratic.
+        let mut borrowed: HashSet<_> = values.keys().copied().collect();
+
         let _setting = Setting::enter(inputs.first().map(Array::device).unwrap_or_default());
         for (at, node) in self.nodes().iter().enumerate() {
             let Some(step) = self.step(at) else { continue };
             let arguments = node.inputs.iter().map(|input| values[input].clone()).collect();
-            let entries = (0..).map(|output| Entry { node: at, output });
-            values.extend(entries.zip(step.invoke(self, node, arguments)?));
+            for (output, result) in step.invoke(self, node, arguments)?.into_iter().enumerate() {
+                let entry = Entry { node: at, output };
+                let lenders = node.inputs.iter().filter(|input| borrowed.contains(input));
+                if dialect::shares_memory(&result, lenders.map(|input| &values[input]))? {
+                    borrowed.insert(entry);
+                }
+                values.insert(entry, result);
+            }
             step.spent.iter().for_each(|entry| _ = values.remove(entry));
         }
         let output = |head: &Entry| {
             let is_open = self.step(head.node).is_some_and(|step| step.is_open);
             ensure!(!is_open, Value, "the batch size of `{}` is not known", self.name_of(*head));
-            dialect::unshared(values[head].clone(), inputs)
+            let value = &values[head];
+            if borrowed.contains(head) || !value.is_writable() {
+                value.copy()
+            } else {
+                Ok(value.clone())
+            }
         };
         self.heads().iter().map(output).collect()
     }

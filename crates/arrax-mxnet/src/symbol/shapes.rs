@@ -104,10 +104,24 @@ impl Inference<'_> {
             let inputs = node.inputs.iter().map(|input| self.values.get(input).cloned());
             if let Some(inputs) = inputs.collect() {
                 let entries = (0..).map(|output| Entry { node: at, output });
-                self.values.extend(entries.zip(step.invoke(self.symbol, node, inputs)?));
+                self.values.extend(entries.zip(self.invoke(node, step, inputs)?));
             }
         }
         Ok(())
+    }
+
+    /// A recurrent layer takes time for each step even without data, so it is given only one.
+    fn invoke(&self, node: &Node, step: &Step, mut inputs: Vec<Array>) -> Result<Vec<Array>> {
+        let ("RNN", Some(&[length @ (2..), _, _])) =
+            (step.operator.name, inputs.first().map(Array::shape))
+        else {
+            return step.invoke(self.symbol, node, inputs);
+        };
+        inputs[0] = inputs[0].get(arrax::s![..1])?;
+        let mut results = step.invoke(self.symbol, node, inputs)?;
+        results[0] =
+            arrax::empty([&[length], &results[0].shape()[1..]].concat(), results[0].dtype())?;
+        Ok(results)
     }
 
     /// Gives shapes to the inputs of a node that lack them, from the first one that has.

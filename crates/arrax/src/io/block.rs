@@ -52,7 +52,7 @@ impl Block {
 
     fn make_native(&self, bytes: &mut [u8]) {
         match self.dtype.real().size() {
-            // Kernels take a boolean to be 0 or 1.
+            // Any byte but 0 is true, and other libraries that share the memory expect a 1.
             1 if self.dtype.is_bool() => bytes.iter_mut().for_each(|byte| *byte = 1.min(*byte)),
             2 if self.is_big_endian => swap(bytes, u16::from_be_bytes, u16::to_ne_bytes),
             4 if self.is_big_endian => swap(bytes, u32::from_be_bytes, u32::to_ne_bytes),

@@ -16,6 +16,7 @@
 
 mod block;
 mod contents;
+mod json;
 mod mapping;
 mod mxnet;
 mod npy;
@@ -32,6 +33,7 @@ use std::{io::Write, path::Path};
 
 pub use self::{
     contents::{Contents, Named},
+    json::check_json_size,
     mapping::{MapMode, Mapping},
     raw::{RawElements, fromfile, fromfile_text, tofile},
     reader::{Description, Reader},

@@ -29,6 +29,9 @@ const V2: u32 = 0xF993_FAC9;
 /// As `V2`, but with NumPy's shapes: no axes are a scalar, and an extent of 0 is not "unknown".
 const V3: u32 = 0xF993_FACA;
 
+/// A record can be 4 bytes in a file, and is some hundreds in memory.
+const MAX_ARRAYS: u64 = 1 << 20;
+
 /// The device type and the index that we write.
 const CPU: [i32; 2] = [1, 0];
 
@@ -49,6 +52,7 @@ pub(super) fn index(source: &mut Source<'_>) -> Result<Index> {
     source.word::<16>("the header")?;
     let count = u64::from_le_bytes(source.word("the count of arrays")?);
     check_room(source.remaining(), count.saturating_mul(4), &format!("a list of {count} arrays"))?;
+    check_count(count)?;
     let (mut entries, mut format) = (Vec::new(), Format::MxNet);
     for position in 0..count as usize {
         let mut record = Record { source, version: 0 };
@@ -67,6 +71,15 @@ pub(super) fn index(source: &mut Source<'_>) -> Result<Index> {
     }
     source.check_ends_at(source.position())?;
     Ok(Index { format, entries, has_names: names != 0 })
+}
+
+fn check_count(count: u64) -> Result<()> {
+    ensure!(
+        count <= MAX_ARRAYS,
+        Value,
+        "an MXNet file has {MAX_ARRAYS} arrays at most, not {count}"
+    );
+    Ok(())
 }
 
 struct Record<'s, 'a> {
@@ -150,6 +163,7 @@ impl Record<'_, '_> {
 
 pub(super) fn write(stream: &mut dyn Write, contents: &Contents, format: Format) -> Result<()> {
     let arrays = contents.clone().into_list();
+    check_count(arrays.len() as u64)?;
     let names = match contents {
         Contents::Named(named) => named.keys().collect(),
         _ => Vec::new(),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::{
     Named, Source,
     block::{self, Block},
-    check_dense,
+    check_dense, check_json_size,
     reader::{Entry, Part, Stored},
     source::check_room,
 };
@@ -45,8 +45,9 @@ pub(super) fn entries(source: &mut Source<'_>) -> Result<Vec<Entry>> {
     let size = u64::from_le_bytes(source.word("the length of the header")?);
     check_header_size(size)?;
     let corrupt = |fault| error!(Value, "corrupt safetensors header: {fault}");
-    let header: Map<_, _> =
-        serde_json::from_slice(&source.bytes(size, "the header")?).map_err(corrupt)?;
+    let text = source.bytes(size, "the header")?;
+    check_json_size(&text)?;
+    let header: Map<_, _> = serde_json::from_slice(&text).map_err(corrupt)?;
     let names: Vec<_> = header.keys().cloned().collect();
     // This checks that shapes and offsets agree, and that the arrays have no gaps or overlaps.
     let metadata: Metadata = serde_json::from_value(header.into()).map_err(corrupt)?;
@@ -89,6 +90,7 @@ pub(super) fn write(stream: &mut dyn Write, arrays: &Named) -> Result<()> {
     let mut header = Value::from(header).to_string().into_bytes();
     header.resize(header.len().next_multiple_of(8), b' ');
     check_header_size(header.len() as u64)?;
+    check_json_size(&header)?;
     stream.write_all(&(header.len() as u64).to_le_bytes())?;
     stream.write_all(&header)?;
     by_width.into_iter().try_for_each(|(_, array)| block::write(stream, array))

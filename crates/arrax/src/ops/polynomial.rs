@@ -103,6 +103,9 @@ pub fn polyder(p: &Array, #[default(1_usize)] m: usize) -> Result<Array> {
     Ok(p)
 }
 
+/// Each one copies the polynomial. NumPy stops near here too, at Python's limit on recursion.
+const MAX_INTEGRATIONS: usize = 1024;
+
 /// The `m`-th antiderivative of a polynomial. `k` holds the constant of each integration, the
 /// first first, or one for all. By default they are zero.
 #[op]
@@ -117,6 +120,7 @@ pub fn polyint(
     )?;
     let (mut p, k) = (coefficients(p)?, coefficients(&k)?);
     let given = k.size();
+    ensure!(m <= MAX_INTEGRATIONS, Value, "`m` is {MAX_INTEGRATIONS} at most, not {m}");
     ensure!(given == 1 || given >= m, Value, "{m} integrations cannot take {given} constants");
     for step in 0..m {
         p = concatenate([(&p / countdown(p.size(), &p)?)?, k.narrow(0, step % given, 1)], 0)?;

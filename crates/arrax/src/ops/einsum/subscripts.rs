@@ -15,6 +15,11 @@ pub(super) type LabelSet = u128;
 /// In the order that an implicit output lists them.
 const LETTERS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
+/// The search for an order takes the cube of this.
+const MAX_OPERANDS: usize = 256;
+/// Enough for that many operands of the highest rank.
+const MAX_BYTES: usize = 1 << 16;
+
 pub(super) fn set_of(labels: &[Label]) -> LabelSet {
     labels.iter().fold(0, |set, label| set | 1 << label)
 }
@@ -33,16 +38,26 @@ pub(super) struct Equation {
 
 impl Equation {
     pub fn new(subscripts: &str, operands: &[Array]) -> Result<Self> {
+        let (bytes, given) = (subscripts.len(), operands.len());
+        ensure!(
+            bytes <= MAX_BYTES,
+            Value,
+            "subscripts have {MAX_BYTES} bytes at most, not {bytes}"
+        );
+        ensure!(
+            given <= MAX_OPERANDS,
+            Value,
+            "there are {MAX_OPERANDS} operands at most, not {given}"
+        );
         let (left, right) = match subscripts.split_once("->") {
             Some((left, right)) => (left, Some(right)),
             None => (subscripts, None),
         };
         let count = left.split(',').count();
         ensure!(
-            count == operands.len(),
+            count == given,
             Value,
-            "{subscripts:?} is for {count} operands, but {} were given",
-            operands.len()
+            "{subscripts:?} is for {count} operands, but {given} were given"
         );
         let (mut inputs, mut unnamed) = (Vec::with_capacity(count), 0);
         for (text, operand) in left.split(',').zip(operands) {

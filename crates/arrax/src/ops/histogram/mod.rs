@@ -89,6 +89,7 @@ pub fn histogramdd(
         bail!(Value, "the sample must have two axes at most, not shape {}", Tuple(by_axis.shape()))
     };
     ensure!(rank > 0, Value, "the points have no coordinates");
+    arrax_base::layout::check_rank(rank)?;
     let (bins, ranges) = (bins.per_axis(rank)?, range.unwrap_or_else(|| vec![None; rank]));
     ensure!(ranges.len() == rank, Value, "{} ranges do not fit {rank} axes", ranges.len());
     let coordinates: Vec<_> = (0..rank).map(|axis| by_axis.select(0, axis)).collect();
