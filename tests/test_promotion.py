@@ -103,3 +103,14 @@ def test_drift_along_any_axis_and_in_half_precision():
     check(np.ones(5000, "float16").sum(), 5000, "float16")
     check(np.full(100_000, 3, "float16").mean(), 3, "float16")
     check((np.arange(1000, dtype="float32") % 2 + 1e6).std(), 0.5, "float32", rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["np.clip(*arrays)", "np.concatenate(arrays)", "np.einsum('i,i,i', *arrays)"],
+)
+def test_three_dtypes_meet_in_any_order(call):
+    """Each integer fits float32, but the int32 that the two meet in does not."""
+    for dtypes in itertools.permutations(["uint16", "int8", "float32"]):
+        arrays = [np.ones(2, dtype) for dtype in dtypes]
+        assert eval(call, {"np": np, "arrays": arrays}).dtype == "float32"

@@ -56,3 +56,8 @@ def test_nan_breaks_sort_order():
     values[5:5] = [NAN]
     values[22:22] = [-NAN, -INF]
     check(np.sort(arr(values)), [-INF, *range(40), NAN, NAN])
+
+
+def test_no_integers_can_have_a_negative_power():
+    for exponent in (-2, np.array([-2])):
+        check(np.zeros((3, 0), "int64") ** exponent, np.zeros((3, 0)), "int64")

@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from arrax import np
+from arrax import jit, np
 from harness import check
 from harness.arrays import arr
 from harness.isolation import isolated
@@ -96,6 +96,42 @@ def test_a_scalar_rebinds_and_hashes_but_a_0d_array_does_neither():
     assert float(alias) == 2
     with pytest.raises(TypeError, match="unhashable"):
         hash(cell)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "s[None]",
+        "s[...]",
+        "s.reshape(1)",
+        "np.atleast_3d(s)",
+        "np.atleast_1d(s, s)[1]",
+    ],
+)
+@pytest.mark.parametrize("transform", [lambda function: function, jit], ids=["eager", "jit"])
+def test_a_scalar_cannot_be_changed_through_a_view(view, transform):
+    def write(x):
+        total = x.sum()
+        part = eval(view, {"np": np, "s": total})
+        part += 1
+        return total, part.sum()
+
+    assert [float(x) for x in transform(write)(arr([1, 2]))] == [3, 4]
+
+
+@pytest.mark.parametrize("call", ["np.flip(cell)", "np.einsum('', cell)"])
+def test_a_scalar_does_not_follow_the_array_that_it_came_from(call):
+    cell = np.array(2)
+    scalar = eval(call, {"np": np, "cell": cell})
+    cell += 1
+    assert isinstance(scalar, np.int64) and scalar == 2
+
+
+def test_scalars_come_where_numpy_gives_them():
+    x = arr([1, 2])
+    for scalar in [x[0].T, x[0].imag, np.squeeze(x[0]), np.einsum("i,i", x, x)]:
+        assert isinstance(scalar, np.float64)
+    assert not isinstance(np.isin(1, x), np.generic)
 
 
 def test_parts_of_complex_numbers_are_views():

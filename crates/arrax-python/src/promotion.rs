@@ -37,9 +37,7 @@ fn result_type<'py>(arrays_and_dtypes: &Bound<'py, PyTuple>) -> PyResult<Object<
             _ => dtypes.push(dtype_of(&object)?),
         }
     }
-    // The highest kind goes first: `int8` and `uint8` each fit `float16`, but their `int16` does not.
-    dtypes.sort_by_key(|dtype| std::cmp::Reverse(dtype.kind()));
-    let common = match dtypes.into_iter().reduce(DType::promote) {
+    let common = match arrax::promote_all(dtypes.into_iter()) {
         Some(dtype) => Some(numbers.into_iter().fold(dtype, |dtype, number| number.promote(dtype))),
         None => numbers.into_iter().map(Scalar::dtype).reduce(DType::promote),
     };

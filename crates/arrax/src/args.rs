@@ -80,7 +80,7 @@ impl Operand<'_> {
             Self::Array(array) => array.weak_zero(),
             Self::Scalar(value) => Some(*value),
         });
-        match arrays.reduce(DType::promote) {
+        match promote_all(arrays) {
             Some(dtype) => scalars.fold(dtype, |dtype, value| value.promote(dtype)),
             None => scalars.map(Scalar::dtype).reduce(DType::promote).unwrap_or(DType::Float64),
         }
@@ -251,6 +251,13 @@ impl<T: IntoIterator<Item: std::borrow::Borrow<Array>>> From<T> for Arrays {
     fn from(arrays: T) -> Self {
         Self(arrays.into_iter().map(|array| std::borrow::Borrow::borrow(&array).clone()).collect())
     }
+}
+
+/// The dtype that arrays of these dtypes meet in, whatever their order.
+pub fn promote_all(dtypes: impl Iterator<Item = DType> + Clone) -> Option<DType> {
+    // The highest kind leads: `int8` and `uint8` each fit `float16`, but their `int16` does not.
+    let highest = dtypes.clone().max_by_key(|dtype| dtype.kind())?;
+    Some(dtypes.fold(highest, DType::promote))
 }
 
 /// An integer or a list of them: a shape, shifts or counts.

@@ -83,7 +83,7 @@ impl NdArray {
         if style != Style::Plain {
             return style.govern(slf.py(), || mxnet::get_item(slf, key));
         }
-        if trace::is_active() {
+        if trace::is_active() || slf.get().array.is_scalar() {
             return operator!(internal::getitem).call_on([slf.as_any(), key]);
         }
         let array = &slf.get().array;

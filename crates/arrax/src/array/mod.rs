@@ -43,6 +43,8 @@ struct Inner {
     /// Set while the program forbids writes that the memory would allow.
     is_frozen: AtomicBool,
     is_scalar: bool,
+    /// Whether it is a view of a scalar, or of such a view.
+    is_of_scalar: bool,
     /// Whether it stands for a Python float, and promotes as one.
     is_weak: bool,
     storage: Arc<Storage>,
@@ -121,6 +123,12 @@ impl Array {
         self.0.is_scalar
     }
 
+    /// Whether a write to this view would change a scalar.
+    #[inline]
+    pub(crate) fn exposes_scalar(&self) -> bool {
+        self.0.is_of_scalar && !self.0.is_scalar && self.0.is_writable
+    }
+
     /// Whether the array stands for a number that has no dtype of its own, as a float does that is
     /// passed to a jitted function in Python.
     #[inline]
@@ -195,7 +203,7 @@ impl Array {
 
     #[inline(always)]
     fn owning(storage: Arc<Storage>, layout: Layout, dtype: DType, is_writable: bool) -> Self {
-        Self::from_parts(storage, None, Cell::default(), layout, dtype, is_writable)
+        Self::from_parts(storage, None, Cell::default(), layout, dtype, is_writable, false)
     }
 
     #[inline(always)]
@@ -206,6 +214,7 @@ impl Array {
         layout: Layout,
         dtype: DType,
         is_writable: bool,
+        is_of_scalar: bool,
     ) -> Self {
         Self(shared(|| Inner {
             layout,
@@ -213,6 +222,7 @@ impl Array {
             is_writable,
             is_frozen: false.into(),
             is_scalar: false,
+            is_of_scalar,
             is_weak: false,
             storage,
             base,
@@ -247,7 +257,8 @@ impl Array {
     pub(crate) fn view_as(&self, layout: Layout, dtype: DType, is_writable: bool) -> Self {
         let (storage, owner) = (self.0.storage.clone(), self.owner());
         let (base, cell) = (Some(owner.clone()), Cell::for_view_of(&owner.0.cell));
-        Self::from_parts(storage, base, cell, layout, dtype, is_writable)
+        let is_of_scalar = self.0.is_scalar | self.0.is_of_scalar;
+        Self::from_parts(storage, base, cell, layout, dtype, is_writable, is_of_scalar)
     }
 
     /// Another layout of all the same elements, which costs no view if nobody else has the array.

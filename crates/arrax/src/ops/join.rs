@@ -32,7 +32,7 @@ pub fn concatenate(
     let Some(first) = arrays.first() else { bail!(Value, "there must be at least one array") };
     ensure!(first.ndim() > 0, Value, "arrays without axes cannot be joined along one");
     let axis = first.axis(axis.0.unwrap_or(0))?;
-    let common = arrays.iter().map(Array::dtype).fold(first.dtype(), DType::promote);
+    let common = crate::promote_all(arrays.iter().map(Array::dtype)).unwrap_or(first.dtype());
     let dtype = dtype.or(out.map(Array::dtype)).unwrap_or(common);
 
     let mut shape = Shape::from_slice(first.shape());

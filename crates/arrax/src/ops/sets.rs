@@ -63,7 +63,9 @@ pub fn isin(
     } else {
         by_search(&elements, &members, common)?
     };
-    if invert { !found } else { Ok(found) }
+    let found = if invert { (!found)? } else { found };
+    // NumPy gives an array even for one element.
+    if found.is_scalar() { found.copy() } else { Ok(found) }
 }
 
 fn by_comparison(elements: &Array, members: &Array, dtype: DType) -> Result<Array> {

@@ -81,7 +81,7 @@ pub fn ravel(a: &Array, #[option(Order::C)] order: Order) -> Result<Array> {
 /// A view with the axes in another order, which by default is the reverse.
 #[op(method, alias = "permute_dims")]
 pub fn transpose(a: &Array, #[default] axes: Axes) -> Result<Array> {
-    let Some(axes) = axes.0 else { return Ok(a.t()) };
+    let Some(axes) = axes.0 else { return Ok(a.t().flagged_like(a)) };
     ensure!(
         axes.len() == a.ndim(),
         Value,
@@ -89,7 +89,7 @@ pub fn transpose(a: &Array, #[default] axes: Axes) -> Result<Array> {
         Tuple(&axes),
         Tuple(a.shape())
     );
-    Ok(a.permute(axes.to_axes(a.ndim())?))
+    Ok(a.permute(axes.to_axes(a.ndim())?).flagged_like(a))
 }
 
 /// A view with two axes exchanged.
@@ -123,7 +123,7 @@ pub fn expand_dims(a: &Array, axis: Ints) -> Result<Array> {
 pub fn squeeze(a: &Array, #[default] axis: Axes) -> Result<Array> {
     // NumPy lets an array without axes pass for a vector here.
     if a.ndim() == 0 && axis.resolve(1).is_ok() {
-        return Ok(a.permute(0..0));
+        return Ok(a.permute(0..0).flagged_like(a));
     }
     let mut dropped = axis.resolve(a.ndim())?;
     if axis.0.is_none() {
@@ -132,13 +132,14 @@ pub fn squeeze(a: &Array, #[default] axis: Axes) -> Result<Array> {
     if let Some(axis) = dropped.iter().find(|&&axis| a.shape()[axis] != 1) {
         bail!(Value, "axis {axis} of shape {} does not have extent 1", Tuple(a.shape()));
     }
-    Ok(a.permute((0..a.ndim()).filter(|axis| !dropped.contains(axis))))
+    Ok(a.permute((0..a.ndim()).filter(|axis| !dropped.contains(axis))).flagged_like(a))
 }
 
 /// A view with the elements reversed along some axes; by default, along all.
 #[op]
 pub fn flip(m: &Array, #[default] axis: Axes) -> Result<Array> {
-    Ok(m.view(axis.resolve(m.ndim())?.into_iter().fold(m.layout().clone(), Layout::flip)))
+    let view = m.view(axis.resolve(m.ndim())?.into_iter().fold(m.layout().clone(), Layout::flip));
+    if m.ndim() == 0 { view.copy().map(Array::into_scalar) } else { Ok(view) }
 }
 
 /// A read-only view that repeats the array along new leading axes and axes of extent 1.
@@ -181,7 +182,8 @@ pub fn imag(val: &Array) -> Result<Array> {
     if val.dtype().is_complex() {
         return Ok(val.complex_part(1));
     }
-    broadcast_to(&Array::from_scalar(0.into(), val.dtype(), val.device())?, val.shape())
+    let zero = Array::from_scalar(0.into(), val.dtype(), val.device())?;
+    Ok(broadcast_to(&zero, val.shape())?.flagged_like(val))
 }
 
 /// Shorthands. Those that are not public take axes and indices that have been checked.

@@ -121,10 +121,14 @@ impl Operator {
     /// Calls the operator with no tracer looking on.
     #[inline]
     pub(crate) fn call_directly(&self, arguments: &mut [Option<Value>]) -> Result<Value> {
-        if device::are_several() {
-            return self.call_among_devices(arguments);
+        let result = match device::are_several() {
+            true => self.call_among_devices(arguments),
+            false => (self.invoke)(arguments).map_err(|error| error.in_operator(self.name)),
+        };
+        match &result {
+            Ok(value) if value.exposes_scalar() => value.parted_from_scalars(),
+            _ => result,
         }
-        (self.invoke)(arguments).map_err(|error| error.in_operator(self.name))
     }
 
     #[inline(never)]

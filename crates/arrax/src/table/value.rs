@@ -51,6 +51,25 @@ impl Value {
         if let Self::Register(register) = self { Some(*register) } else { None }
     }
 
+    /// Whether a write to one of its arrays would change a scalar.
+    #[inline]
+    pub(super) fn exposes_scalar(&self) -> bool {
+        let exposes = |value: &Self| matches!(value, Self::Array(x) if x.exposes_scalar());
+        match self {
+            Self::List(items) | Self::Tuple(items) => items.iter().any(exposes),
+            other => exposes(other),
+        }
+    }
+
+    /// The same with a copy for each view of a scalar, since a scalar never changes.
+    #[cold]
+    pub(super) fn parted_from_scalars(&self) -> crate::Result<Self> {
+        self.try_map_leaves(&mut |leaf| match leaf {
+            Self::Array(view) if view.exposes_scalar() => view.copy().map(Self::Array),
+            other => Ok(other.clone()),
+        })
+    }
+
     /// Visits all that is not a list, a tuple or a record.
     pub fn for_each_leaf(&self, visit: &mut dyn FnMut(&Self)) {
         match self {

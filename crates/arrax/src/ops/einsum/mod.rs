@@ -43,11 +43,13 @@ pub fn einsum(
 ) -> Result<Array> {
     let equation = Equation::new(subscripts, &operands)?;
     let dtypes = operands.iter().chain(out).map(Array::dtype);
-    let dtype = dtype.unwrap_or(dtypes.fold(DType::Bool, DType::promote));
+    let dtype = dtype.or_else(|| crate::promote_all(dtypes)).unwrap_or(DType::Bool);
     operands.iter().try_for_each(|x| check_cast("an operand", x.dtype(), dtype, casting))?;
     let result = evaluate(&equation, &operands, dtype, &optimize)?;
     let Some(out) = out else {
-        return Ok(result.astype_with(dtype).order(order).copy(false).run()?.into_scalar());
+        // A scalar is never a view of an operand.
+        let arranged = result.astype_with(dtype).order(order).copy(result.ndim() == 0).run()?;
+        return Ok(arranged.into_scalar());
     };
     let (shape, wanted) = (Tuple(out.shape()), Tuple(result.shape()));
     ensure!(out.ndim() == result.ndim(), Value, "`out` has shape {shape}, not {wanted}");

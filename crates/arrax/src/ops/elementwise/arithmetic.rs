@@ -25,7 +25,8 @@ ufuncs! {
     /// `x1` to the power `x2`. An integer to a negative integer power is an error.
     power | "pow"(x1, x2); ufunc => {
         let (operands, rule) = ([x1, x2], Rule::Counting(Kinds::NUMBER));
-        if ufunc.working_dtype(&operands, rule)?.is_integer() {
+        let has_bases = || operands[0].array().is_none_or(|bases| bases.size() > 0);
+        if ufunc.working_dtype(&operands, rule)?.is_integer() && has_bases() {
             check_exponents(&operands[1], ufunc.mask)?;
         }
         ufunc.apply(operands, rule, |[base, exponent]| raise(base, exponent))
