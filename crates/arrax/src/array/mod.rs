@@ -33,6 +33,15 @@ use crate::{DType, Device, Result, autodiff::Cell, ensure, error, jit::recorder,
 /// An `Array` is a handle, like a Python reference: a clone is the same array, and writes need
 /// only `&self`. Any thread may read or write it, and each kernel locks what it touches.
 /// [`copy`](Self::copy) makes a new array.
+///
+/// ```
+/// # use arrax::prelude::*;
+/// let x = array![[1, 2], [3, 4]];
+/// let (same, copy) = (x.clone(), x.copy()?);
+/// x.set(s![0], 0)?;
+/// assert_eq!((same, copy), (array![[0, 0], [3, 4]], array![[1, 2], [3, 4]]));
+/// # Ok::<(), arrax::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Array(Arc<Inner>);
 
