@@ -1,5 +1,6 @@
 //! Races arrax against ndarray and candle on the same work, and checks that the answers agree.
 //!
+//! Run `cargo run --release` in this folder, whose `.cargo` lets the peers use the whole processor.
 //! Each timing has a process of its own, so that no spinning thread pool steals a core.
 
 mod libraries;
