@@ -115,6 +115,7 @@ class Case(Trial):
                 or ("dynamic" in traits and self.is_jitted)
                 or ("unchecked" in traits and self.has_mistake)
                 or ("grows" in traits and self.a.size > 300)
+                or ("squares" in traits and self.a.shape[-1:] > (1000,))
                 or ("finite" in traits and not numpy.isfinite(self.a).all())
             )
         ):

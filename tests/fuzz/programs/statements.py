@@ -21,6 +21,7 @@ class Statement:
     - "array": `A` cannot be a scalar.
     - "dynamic": the shape of the result depends on values, so `jit` refuses it.
     - "grows": the result or the work is far larger than `A`, which must then be small.
+    - "squares": the result has the square of the last extent of `A`, which must then be moderate.
     - "finite": operands with an infinity or a NaN have no one right answer.
     """
 
@@ -109,7 +110,8 @@ add(mixed, "finite", "np.fft.{}(A, axis=AXIS)", names="fft ifft rfft")
 
 # Products
 add(summed, "", "A @ FACTOR", weight=6)
-add(summed, "", "np.dot(A, FACTOR)", "np.matrix_transpose(A) @ A")
+add(summed, "", "np.dot(A, FACTOR)")
+add(summed, "squares", "np.matrix_transpose(A) @ A")
 add(summed, "", "np.{}(A, ALIKE)", names="vecdot vdot")
 add(summed, "", "np.trace(A, SMALL, AXIS, AXIS_TOO)", "np.einsum('...i,...i', A, ALIKE)")
 add(summed, "grows", "np.{}(A, ALIKE)", names="inner outer kron")
