@@ -105,6 +105,15 @@ def half_precision_step_between_zeros(text, call, got, want):
     return is_half and numpy.array_equal(got, want, equal_nan=True)
 
 
+def vector_that_numpy_reads_past(text, call, got, want):
+    """NumPy's fast path for `at` does not repeat a vector of values for each row of indices."""
+    if ".at(" not in text:
+        return False
+    target, values = call.operands
+    has_rows = any(numpy.ndim(item) > 1 for item in call.theirs[1])
+    return target.ndim == values.ndim == 1 and has_rows
+
+
 def half_precision_scan(text, call, got, want):
     return text.startswith("np.subtract.accumulate") and want.dtype == "float16"
 
@@ -132,4 +141,5 @@ DIFFERENCES = [
     rounding_past_the_range,
     scalar_that_numpy_refuses,
     terms_that_are_cast_first,
+    vector_that_numpy_reads_past,
 ]
