@@ -22,19 +22,14 @@ use crate::{
     value,
 };
 
-/// A key that has only integers, slices and `None`, applied to an array.
+/// Applies a key that has only integers, slices and `None`.
 #[inline(always)]
-fn read_basic<'a>(array: &'a Array, key: &Bound<'_, PyAny>) -> Option<BasicIndex<'a>> {
-    let mut index = BasicIndex::new(array);
-    match key.cast_exact::<PyTuple>() {
-        Ok(tuple) => {
-            for item in tuple.iter_borrowed() {
-                apply(&mut index, &item)?;
-            }
-        }
-        Err(_) => apply(&mut index, key)?,
+fn read_basic(index: &mut BasicIndex<'_>, key: &Bound<'_, PyAny>) -> Option<()> {
+    let Ok(tuple) = key.cast_exact::<PyTuple>() else { return apply(index, key) };
+    for item in tuple.iter_borrowed() {
+        apply(index, &item)?;
     }
-    Some(index)
+    Some(())
 }
 
 #[inline(always)]
@@ -87,7 +82,10 @@ impl NdArray {
             return operator!(internal::getitem).call_on([slf.as_any(), key]);
         }
         let array = &slf.get().array;
-        if let Some(picked) = read_basic(array, key).and_then(BasicIndex::get) {
+        let mut basic = BasicIndex::new(array);
+        if read_basic(&mut basic, key).is_some()
+            && let Some(picked) = basic.get()
+        {
             return Self::wrap(slf.py(), picked, &[slf.as_borrowed()]).map(Bound::into_any);
         }
         let mut index = SmallVec::new();
@@ -108,8 +106,9 @@ impl NdArray {
         if trace::is_active() {
             return operator!(internal::setitem).call_on([slf.as_any(), key, values]).map(drop);
         }
+        let mut basic = BasicIndex::new(&slf.get().array);
         if let Some(value) = value::plain_operand(values)
-            && read_basic(&slf.get().array, key).and_then(|index| index.set(&value)).is_some()
+            && read_basic(&mut basic, key).and_then(|()| basic.set(&value)).is_some()
         {
             return Ok(());
         }

@@ -64,9 +64,9 @@ impl<'a> BasicIndex<'a> {
         self.keep(1, 0)
     }
 
-    /// What the index selects.
+    /// What the index selects. It borrows, since moving freshly written fields stalls the processor.
     #[inline(always)]
-    pub fn get(mut self) -> Option<Array> {
+    pub fn get(&mut self) -> Option<Array> {
         if let Some(position) = self.element() {
             return self.array.is_ordinary().then(|| self.array.element_at(position));
         }
@@ -84,7 +84,7 @@ impl<'a> BasicIndex<'a> {
 
     /// Writes one number to one element.
     #[inline]
-    pub fn set(self, value: &Operand<'_>) -> Option<()> {
+    pub fn set(&self, value: &Operand<'_>) -> Option<()> {
         let (position, dtype) = (self.element()?, self.array.dtype());
         let bytes = match value {
             Operand::Scalar(number) => {

@@ -30,7 +30,7 @@ impl Array {
     /// `self[index]`: a view, unless the index has an array in it or names a single element.
     pub fn get(&self, index: &[Index]) -> Result<Self> {
         named("getitem", || {
-            if let Some(picked) = BasicIndex::of(self, index).and_then(BasicIndex::get) {
+            if let Some(picked) = BasicIndex::of(self, index).and_then(|mut basic| basic.get()) {
                 return Ok(picked);
             }
             let selection = Selection::new(self, index)?;
