@@ -117,6 +117,15 @@ def test_one_term_decides_wherever_it_lies(length):
             check(lambda xp, a, axis=axis: xp.stack([a.argmax(axis), a.argmin(axis)]), numbers)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16", "int64"])
+@pytest.mark.parametrize("width", [4, 8, 12, 16, 24, 40])
+def test_short_rows_that_are_broadcast_or_apart(dtype, width):
+    a, b = sample(dtype, 2, 300, width)
+    check(lambda _, a, b: a[:, :, None] * b[:, None, :], a, b)
+    check(lambda _, a, b: a - b[:, :1], a, b)
+    check(lambda _, a, b: a[::2] < b[1::2], a, b)
+
+
 def test_equal_rows_have_equal_sums():
     sums = numpy.asarray(np.array(numpy.tile(sample("float32", 1100), (2003, 1))).sum(1))
     assert len(set(sums)) == 1
