@@ -7,7 +7,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     ptr,
     sync::{
-        LazyLock, Mutex, Once, OnceLock,
+        LazyLock, Mutex, OnceLock,
         atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize, Ordering::*, fence},
     },
     thread::{self, Thread},
@@ -286,7 +286,8 @@ fn spin_until(done: impl Fn() -> bool) -> bool {
 
 /// Arranges for a forked child, which has none of the workers, to start a pool of its own.
 pub fn prepare_for_forks() {
-    static REGISTERED: Once = Once::new();
+    #[cfg(unix)]
+    static REGISTERED: std::sync::Once = std::sync::Once::new();
     #[cfg(unix)]
     REGISTERED.call_once(|| {
         extern "C" fn forget() {
