@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrax::{
-    Array, Data, Index,
+    Data, Index,
     jit::trace,
     table::{BasicIndex, FromValue},
 };
