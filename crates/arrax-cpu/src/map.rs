@@ -226,11 +226,7 @@ unsafe fn map_past_cache(
     // The output may be one piece of a result that other kernels fill.
     let whole = output.layout.span().end * size;
     let is_worthwhile = len * size >= LEAST_BYPASSING
-        && stream::overflows_cache(
-            len.saturating_mul(inputs.bytes_each()),
-            whole,
-            expr.nodes().len() == 1,
-        )
+        && stream::overflows_cache(len.saturating_mul(inputs.bytes_each()), whole)
         && inputs.bytes_each() <= 6 * size
         && cost <= MOST_WORK * (inputs.bytes_each() + size)
         && !starts[..target].contains(&starts[target]);

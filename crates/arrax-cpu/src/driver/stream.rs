@@ -31,11 +31,9 @@ pub(crate) fn bypassing_tile_bytes(streams: usize) -> usize {
 /// Whether results should bypass the caches, given the bytes that a kernel reads and the size of
 /// what it writes to. That counts twice: its memory was last used for an older result.
 ///
-/// A copy loses nothing on the way. Other results go through a buffer, which pays only once few of
-/// their lines would be found in cache.
-pub(crate) fn overflows_cache(read: usize, written: usize, is_copy: bool) -> bool {
-    let limit = cache_size() * if is_copy { 1 } else { 2 };
-    HAS_STREAMING_STORES && read.saturating_add(written.saturating_mul(2)) >= limit
+/// Ordinary stores are up to three times as fast while some of their lines are still found in cache.
+pub(crate) fn overflows_cache(read: usize, written: usize) -> bool {
+    HAS_STREAMING_STORES && read.saturating_add(written.saturating_mul(2)) >= 2 * cache_size()
 }
 
 /// How many parts of the operands a thread goes through side by side. Memory serves several

@@ -177,7 +177,7 @@ impl RowRoutine {
         self.tile.rows == 1
             && !written.is_empty()
             && written.iter().all(|region| region.pitch.col != 0)
-            && stream::overflows_cache(bytes(read), bytes(written), false)
+            && stream::overflows_cache(bytes(read), bytes(written))
     }
 
     /// Takes `len` valid elements of one row, a piece at a time, by way of buffers for the results.
