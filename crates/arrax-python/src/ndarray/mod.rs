@@ -52,9 +52,11 @@ impl NdArray {
             return Ok((*same).to_owned());
         }
         crate::reserve::check()?;
-        let base = array
-            .base()
-            .and_then(|base| sources.iter().find_map(|source| Self::object_for(*source, base)));
+        let base = match (array.base(), sources) {
+            (None, _) => None,
+            (Some(base), [source]) => Self::object_for(*source, base),
+            (Some(base), _) => sources.iter().find_map(|source| Self::object_for(*source, base)),
+        };
         Bound::new(py, Self { base, ..array.into() })
     }
 
@@ -85,7 +87,7 @@ impl NdArray {
             .map_or_else(|| Value::Array(self.array.clone()), Value::Register)
     }
 
-    #[inline]
+    #[inline(always)]
     fn object_for(source: Borrowed<'_, '_, Self>, base: &Array) -> Option<Py<Self>> {
         if source.get().array.is(base) {
             return Some(source.to_owned().unbind());

@@ -1,5 +1,7 @@
 //! The commonest indices, by a shorter way than a [`Selection`](super::selection).
 
+use std::{iter::Zip, slice::Iter};
+
 use arrax_base::{Layout, Shape, Strides};
 
 use super::key::Index;
@@ -13,8 +15,8 @@ const MAX_AXES: usize = 4;
 /// then goes to [`Array::get`] or [`Array::set`], which have every case and every error.
 pub struct BasicIndex<'a> {
     array: &'a Array,
-    /// How many of the array's axes have been indexed.
-    used: usize,
+    /// The extents and strides of the axes that have yet to be indexed.
+    rest: Zip<Iter<'a, usize>, Iter<'a, isize>>,
     rank: usize,
     shape: [usize; MAX_AXES],
     strides: [isize; MAX_AXES],
@@ -25,7 +27,8 @@ impl<'a> BasicIndex<'a> {
     /// An index with no items yet.
     #[inline(always)]
     pub fn new(array: &'a Array) -> Self {
-        Self { array, used: 0, rank: 0, shape: [0; MAX_AXES], strides: [0; MAX_AXES], shift: 0 }
+        let rest = array.shape().iter().zip(array.layout().strides());
+        Self { array, rest, rank: 0, shape: [0; MAX_AXES], strides: [0; MAX_AXES], shift: 0 }
     }
 
     pub(super) fn of(array: &'a Array, index: &[Index]) -> Option<Self> {
@@ -99,16 +102,13 @@ impl<'a> BasicIndex<'a> {
     /// The position in storage, if there was one integer for each axis and nothing else.
     #[inline(always)]
     fn element(&self) -> Option<usize> {
-        (self.rank == 0 && self.used == self.array.ndim())
+        (self.rank == 0 && self.rest.len() == 0)
             .then(|| self.array.layout().offset().wrapping_add_signed(self.shift))
     }
 
     #[inline(always)]
     fn next_axis(&mut self) -> Option<(usize, isize)> {
-        let layout = self.array.layout();
-        let axis = (*layout.shape().get(self.used)?, *layout.strides().get(self.used)?);
-        self.used += 1;
-        Some(axis)
+        self.rest.next().map(|(&extent, &stride)| (extent, stride))
     }
 
     #[inline(always)]
