@@ -362,7 +362,7 @@ def hashing(i: Inputs, jit: bool) -> Function:
         x = (x ^ (x >> 27)) * -0x6B2FB644ECCEEE15
         return (x ^ (x >> 31)) % 1_000_003
 
-    return run(i, jit, mix, i.integers(1 << 40, 500_000))
+    return run(i, jit, mix, i.lib.put(i.rng.randint(0, 1 << 40, i.size(500_000))))
 
 
 def message_passing(i: Inputs) -> Function:
