@@ -143,6 +143,8 @@ def test_fused_code_reads_and_writes_other_dtypes(dtype, working):
             lambda: (x * x).astype("float16").astype(working) - wide,
             lambda: (x * 2 > wide) & xp.isfinite(1 / wide),
             lambda: xp.fmax(xp.sign(x) / wide, xp.copysign(wide, x)),
+            lambda: ((x + x) * x).astype(bool).astype(dtype),
+            lambda: xp.where(x * x + x > 900, a, a[::-1]),
             lambda: (wide + x).max(0),
             lambda: (wide + x).min(1),
         ]

@@ -303,10 +303,6 @@ impl Assembler {
             DType::UInt16 => extension(0x32),
             DType::Int32 => Opcode(2, PREFIX_66, 0x25),
             DType::UInt32 => Opcode(2, PREFIX_66, 0x35),
-            DType::Float16 if self.is_double() => {
-                self.vex(Opcode(2, PREFIX_66, 0x13), 0, target, 0, source);
-                return self.widen(DType::Float32, target, Place::Register(target));
-            }
             DType::Float16 => Opcode(2, PREFIX_66, 0x13),
             _ => Opcode(1, NO_PREFIX, 0x5a),
         };

@@ -209,7 +209,8 @@ impl Builder {
     fn holds(&self, dtype: DType) -> bool {
         match dtype {
             DType::BFloat16 | DType::Complex64 => false,
-            DType::Float16 => self.formula.lane_bytes >= 4,
+            // The processor converts it only to and from `float32`.
+            DType::Float16 => self.formula.lane_bytes == 4,
             _ => dtype.size() <= self.formula.lane_bytes,
         }
     }
