@@ -28,6 +28,7 @@ mod resample;
 #[cfg(test)]
 mod sample;
 mod scan;
+mod sequence;
 mod shuffle;
 mod single;
 mod softmax;
@@ -55,7 +56,10 @@ pub unsafe fn run(
     outputs: &[Operand<'_>],
 ) -> Result<()> {
     match kernel {
-        Kernel::Sequence(_) | Kernel::Transfer => unreachable!("the CPU is not asked to"),
+        Kernel::Transfer => unreachable!("the CPU is not asked to"),
+
+        // SAFETY: the contract is the same.
+        Kernel::Sequence(calls) => unsafe { sequence::run(calls, inputs, outputs) },
 
         // SAFETY: the contract is the same.
         Kernel::Map(expr) => unsafe { map::map(expr, inputs, &outputs[0]) },

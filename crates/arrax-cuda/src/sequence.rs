@@ -66,8 +66,7 @@ pub(crate) fn run(
     inputs: &[Operand],
     outputs: &[Operand],
 ) -> Result<()> {
-    let memo = sequence.memo.get_or_init(|| Box::new(Mutex::<History>::default()));
-    let mut history = memo.downcast_ref::<Mutex<History>>().expect("the memo is ours").lock();
+    let mut history = sequence.memo.get(Mutex::<History>::default).lock();
     let addresses = inputs.iter().chain(outputs).map(Operand::first).collect();
     let key = Key { addresses, allows_tf32: crate::allows_tf32() };
     let queue = |session: &mut Session| one_by_one(session, sequence, inputs, outputs);

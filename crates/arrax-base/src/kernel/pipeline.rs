@@ -1,4 +1,4 @@
-use super::StoredKernel;
+use super::{Memo, StoredKernel};
 use crate::{DType, Layout};
 
 /// Maps and reductions in a row, each of which treats the rows of its first axis independently.
@@ -13,6 +13,8 @@ pub struct Pipeline {
     pub locals: Vec<usize>,
     /// In order. No stage reads what another row wrote, indexes the rows or reduces over them.
     pub stages: Vec<Stage>,
+    /// What the device has learned from earlier runs.
+    pub memo: Memo,
 }
 
 /// One kernel of a [`Pipeline`].

@@ -84,6 +84,14 @@ unsafe fn copy_elements<T: Copy>(from: Plane, to: Plane, tile: Tile) {
     unsafe {
         match from.pitch.col {
             _ if to.pitch.col != unit => copy_strided::<T>(from, to, tile),
+            0 if size_of::<T>() <= 4 && from.pitch.row == unit && to.pitch.is_flat(tile.cols) => {
+                match tile.cols {
+                    2 => spread::<T, 2>(from, to, tile.rows),
+                    3 => spread::<T, 3>(from, to, tile.rows),
+                    4 => spread::<T, 4>(from, to, tile.rows),
+                    _ => fill::<T>(from, to, tile),
+                }
+            }
             0 => fill::<T>(from, to, tile),
             _ if from.pitch.row == unit && tile.rows > 1 => transpose::<T>(from, to, tile),
             _ if tile.cols < 16 => copy_strided::<T>(from, to, tile),
@@ -98,6 +106,18 @@ unsafe fn copy_elements<T: Copy>(from: Plane, to: Plane, tile: Tile) {
             _ => copy_strided::<T>(from, to, tile),
         }
     }
+}
+
+/// Writes each of `len` contiguous elements `COPIES` times, which the compiler does by shuffles.
+unsafe fn spread<T: Copy, const COPIES: usize>(from: Plane, to: Plane, len: usize) {
+    let (from, to) = (from.start.cast::<T>(), to.start.cast::<T>());
+    vectorized!(move _ => for at in 0..len {
+        // SAFETY: the caller vouches for the elements, and for the room.
+        unsafe {
+            let value = from.add(at).read_unaligned();
+            (0..COPIES).for_each(|copy| to.add(at * COPIES + copy).write_unaligned(value));
+        }
+    });
 }
 
 /// Fills each contiguous row of `to` with the first element of that row of `from`.

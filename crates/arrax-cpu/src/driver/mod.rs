@@ -27,7 +27,7 @@ pub(crate) use frame::Frame;
 pub(crate) use lanes::Lanes;
 pub(crate) use plane::{Pitch, Plane, Tile};
 pub(crate) use program::{Program, Sink, Source, elements_in};
-pub(crate) use space::Space;
+pub(crate) use space::{Addresses, Space};
 pub(crate) use stream::Streams;
 pub(crate) use walk::{Tiling, Walk, even_step};
 

@@ -31,6 +31,8 @@ pub(crate) struct Space {
 
 // SAFETY: a space only describes memory. Every access through it is unsafe by itself.
 unsafe impl Sync for Space {}
+// SAFETY: as above.
+unsafe impl Send for Space {}
 
 impl Space {
     /// The space of a shape that is not empty, with no operands yet.
@@ -148,8 +150,10 @@ impl Space {
     /// The first `count` operands, as a program sees them.
     #[inline]
     pub(crate) fn sources(&self, count: usize, tiling: &Tiling) -> SmallVec<[Source; 8]> {
-        let source =
-            |operand| Source { pitch: self.pitch(operand, tiling), repeats: self.repeats(operand) };
+        let source = |operand| Source {
+            repeats: self.repeats(operand),
+            ..self.pitch(operand, tiling).into()
+        };
         (0..count).map(source).collect()
     }
 

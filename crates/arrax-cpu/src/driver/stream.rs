@@ -86,6 +86,10 @@ impl Streams {
         self.operands.len()
     }
 
+    pub(crate) fn contains(&self, operand: usize) -> bool {
+        self.operands.iter().any(|&(own, _)| own == operand)
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         self.operands.retain(|&(operand, _)| keep(operand));
     }

@@ -59,6 +59,9 @@ pub(crate) unsafe fn run(left: &Operand<'_>, right: &Operand<'_>, out: &Operand<
             engine.dots(&batch.first, false);
             return Ok(());
         }
+        if small::try_vectors(&batch, format, &*engine) {
+            return Ok(());
+        }
         let multiply = |batch| blocked::multiply(batch, format, &*engine, pool::thread_count());
         if symmetric::suits(&batch.first) && batch.len() == 1 {
             return symmetric::multiply(batch.first, out.dtype.size(), &|part| {

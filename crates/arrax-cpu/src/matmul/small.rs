@@ -1,13 +1,17 @@
 //! Products so small that planning or packing them would cost more than their arithmetic.
 
-use std::array::from_fn;
+use std::{array::from_fn, mem::MaybeUninit};
 
 use arrax_base::{Complex32, Complex64, DType};
 
 use super::{
     batch::{Axis, Batch},
+    engine::Engine,
+    format::Format,
     matrix::{Product, share},
     number::Number,
+    pack::Panels,
+    tile::Right,
 };
 use crate::pool;
 
@@ -15,6 +19,9 @@ use crate::pool;
 const MAX_VOLUME: usize = 128;
 /// The multiplications that are worth a task.
 const TASK_VOLUME: usize = 1 << 15;
+
+/// No side of a product that takes vectors without a plan is longer than this.
+const MAX_SIDE: usize = 32;
 
 /// Computes a row of valid products.
 type Loop = unsafe fn(&Product, Axis);
@@ -37,22 +44,70 @@ pub(super) unsafe fn try_multiply(batch: &Batch, dtype: DType) -> bool {
         _ => None,
     };
     let Some(multiply) = chosen else { return false };
-    let (count, rows) = (batch.len(), first.out.rows);
-    let tasks = volume(first).saturating_mul(count).div_ceil(TASK_VOLUME).max(1);
-    if count == 1 && tasks == 1 {
-        // SAFETY: the caller vouches for the product.
-        unsafe { multiply(first, Axis::SINGLE) };
-        return true;
+    // SAFETY: the caller vouches for the products, and each task has parts of its own.
+    deal(batch, TASK_VOLUME, &|first, axis| unsafe { multiply(first, axis) });
+    true
+}
+
+/// As [`try_multiply`] with the engine's loops, for products whose right side fits on the stack.
+#[inline]
+pub(super) unsafe fn try_vectors(batch: &Batch, format: &Format, engine: &dyn Engine) -> bool {
+    let first @ Product { left, right, out } = &batch.first;
+    let is_short = |side: usize| (3..=MAX_SIDE).contains(&side);
+    if !is_short(out.rows) || !is_short(first.depth()) || format.parts() > 1 || format.narrow {
+        return false;
     }
-    let groups = tasks.min(count);
+    let by_dots = out.columns == 1
+        && first.depth() >= engine.lanes()
+        && format.has_rows_of_lanes(left)
+        && format.has_rows_of_lanes(&right.transposed());
+    let is_suited = by_dots || is_short(out.columns) && format.has_rows_of_lanes(out);
+    let multiply = |first: &Product, axis: Axis| {
+        for product in (0..axis.extent).map(|index| first.advanced(axis.steps, index)) {
+            // SAFETY: the caller vouches for the products, and each task has parts of its own.
+            unsafe {
+                if by_dots { engine.dots(&product, false) } else { tiles(&product, format, engine) }
+            }
+        }
+    };
+    if is_suited {
+        deal(batch, if by_dots { TASK_VOLUME } else { 4 * TASK_VOLUME }, &multiply);
+    }
+    is_suited
+}
+
+/// Hands out rows of products, or bands of their rows, in tasks of some volume.
+#[inline(always)]
+fn deal(batch: &Batch, task_volume: usize, multiply: &(impl Fn(&Product, Axis) + Sync)) {
+    let (first, count) = (&batch.first, batch.len());
+    let tasks = volume(first).saturating_mul(count).div_ceil(task_volume).max(1);
+    if count == 1 && tasks == 1 {
+        return multiply(first, Axis::SINGLE);
+    }
+    let (groups, rows) = (tasks.min(count), first.out.rows);
     let bands = tasks / groups;
     pool::for_each(groups * bands, &|task| {
         for (first, axis) in batch.runs(share(count, 1, groups, task / bands)) {
-            // SAFETY: the caller vouches for the products, and no two tasks share a row of one.
-            unsafe { multiply(&first.rows(share(rows, 1, bands, task % bands)), axis) };
+            multiply(&first.rows(share(rows, 1, bands, task % bands)), axis);
         }
     });
-    true
+}
+
+/// Computes a valid product with dense rows of output, and no side past [`MAX_SIDE`].
+unsafe fn tiles(Product { left, right, out }: &Product, format: &Format, engine: &dyn Engine) {
+    #[repr(align(64))]
+    struct Room([MaybeUninit<u64>; MAX_SIDE * MAX_SIDE]);
+    let (mut room, width) = (Room([MaybeUninit::uninit(); _]), engine.panel_width());
+    let row_step = (width * format.lane.size()) as isize;
+    let panel_step = row_step * right.rows as isize;
+    let whole = Panels { start: room.0.as_mut_ptr().cast(), row_step, panel_step };
+    assert!(MAX_SIDE.max(width) * format.lane.size() * MAX_SIDE <= size_of::<Room>());
+    // SAFETY: the room holds the right side, padded to whole panels.
+    unsafe {
+        engine.pack(right, whole);
+        let edge = whole.skip(out.columns >> width.ilog2());
+        engine.tiles(left, &Right { whole, edge }, out, false);
+    }
 }
 
 #[inline]
@@ -70,6 +125,8 @@ fn choose<T: Number>(product: &Product) -> Option<Loop> {
             let loops = const { &[by_width::<T, 2>(), by_width::<T, 3>(), by_width::<T, 4>()] };
             Some(loops[depth - 2][columns - 1])
         }
+        // Sums as deep as a vector go faster by the engine's loops.
+        (8.., 1) if product.out.rows > 2 => None,
         _ => (volume(product) <= MAX_VOLUME).then_some(plain::<T>),
     }
 }

@@ -44,6 +44,7 @@ impl From<Gpr> for Place {
 #[derive(Clone, Copy)]
 pub(super) enum Integer {
     Move = 0x8b,
+    Store = 0x89,
     /// These two move one byte.
     LoadByte = 0x8a,
     StoreByte = 0x88,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{driver::Pitch, isa::Isa, math::integer::Reciprocal, reduce::Direction};
 
-const MAX_LINES: usize = 512;
+const MAX_LINES: usize = 768;
 
 /// How an operand changes over a tile.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,6 +64,8 @@ pub(super) struct Formula {
     pub is_across: bool,
     pub forms: SmallVec<[Form; 16]>,
     pub dtypes: SmallVec<[DType; 16]>,
+    /// The operands that come from beyond the near caches, and fill their lanes.
+    pub far: SmallVec<[u8; 8]>,
     pub lines: SmallVec<[Line; 32]>,
 }
 
@@ -102,6 +104,7 @@ impl Builder {
             is_across: direction == Direction::Across,
             forms: SmallVec::new(),
             dtypes: SmallVec::new(),
+            far: SmallVec::new(),
             lines: SmallVec::new(),
         };
         Some(Self {
@@ -119,6 +122,13 @@ impl Builder {
         let forms = &mut self.formula.forms;
         forms.push(form);
         (forms.len() <= MAX_OPERANDS).then(|| forms.len() as u8 - 1)
+    }
+
+    /// Has the code ask for an operand's elements ahead of their use.
+    pub(crate) fn fetch_ahead(&mut self, operand: u8) {
+        if self.formula.size_of(operand) == self.formula.lane_bytes {
+            self.formula.far.push(operand);
+        }
     }
 
     /// The bytes in the lanes that an expression needs. A scalar that is only rounded to
@@ -192,6 +202,11 @@ impl Builder {
         let (form, dtype) = self.described(operand);
         let is_written = form == Form::Element || dtype.size() == self.formula.lane_bytes.max(4);
         is_written.then(|| self.push(Line::Write(operand, value)))?.map(drop)
+    }
+
+    /// Notes that precompiled loops would have more to do: packing, or a call for each short row.
+    pub(crate) fn count_spared_work(&mut self) {
+        self.count(self.formula.lane_bytes);
     }
 
     /// The code, unless precompiled loops do as well: one of them, or on much narrower elements.

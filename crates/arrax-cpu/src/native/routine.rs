@@ -6,15 +6,20 @@ use memmap2::{Mmap, MmapMut};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{builder::Formula, emit::Emitter, graph::Graph, schedule::Schedule};
+use super::{
+    builder::{Form, Formula},
+    emit::{Emitter, HOMES},
+    graph::{Graph, Node},
+    schedule::Schedule,
+};
 use crate::driver::{Plane, Tile};
 
 /// The bytes in a vector.
 pub(super) const VECTOR: usize = 32;
 pub(super) const MAX_OPERANDS: usize = 40;
-pub(super) const MAX_CONSTANTS: usize = 96;
+pub(super) const MAX_CONSTANTS: usize = 240;
 const MAX_SLOTS: usize = 256;
-const MAX_NODES: usize = 1024;
+const MAX_NODES: usize = 2048;
 /// A thread forgets its routines when it has this many.
 const MAX_ROUTINES: usize = 1024;
 
@@ -27,12 +32,17 @@ pub(super) struct Frame {
     pub tail: [u8; VECTOR],
     pub rows: usize,
     pub row_bytes: usize,
+    /// Where a whole vector that ends a row would start, or `usize::MAX` if a mask has to do.
+    pub last_vector: usize,
+    /// The caller's values of the registers that the code borrows.
+    pub saved: [MaybeUninit<usize>; HOMES.len()],
     pub operands: [MaybeUninit<Rows>; MAX_OPERANDS],
-    pub constants: [MaybeUninit<u64>; MAX_CONSTANTS + 2],
-    pub slots: [MaybeUninit<[u8; VECTOR]>; MAX_SLOTS],
+    pub constants: [MaybeUninit<u64>; MAX_CONSTANTS],
+    pub slots: [MaybeUninit<Slot>; MAX_SLOTS],
 }
 
-const _: () = assert!(std::mem::offset_of!(Frame, slots).is_multiple_of(VECTOR));
+#[repr(C, align(32))]
+pub(super) struct Slot([u8; VECTOR]);
 
 #[repr(C)]
 pub(super) struct Rows {
@@ -45,6 +55,8 @@ pub(super) struct Routine {
     literals: Vec<u64>,
     lane_bytes: usize,
     spare_rows: usize,
+    /// Each operand that is read along the rows, with each that is written.
+    may_coincide: Vec<[u8; 2]>,
 }
 
 impl Routine {
@@ -74,7 +86,15 @@ impl Routine {
         let mut memory = MmapMut::map_anon(emitted.code.len()).ok()?;
         memory.copy_from_slice(&emitted.code);
         let (code, literals) = (memory.make_exec().ok()?, emitted.literals);
-        Some(Self { code, literals, lane_bytes: formula.lane_bytes, spare_rows })
+        let read = graph.nodes.iter().filter_map(|node| match *node {
+            Node::Read(operand) if formula.forms[usize::from(operand)] == Form::Element => {
+                Some(operand)
+            }
+            _ => None,
+        });
+        let pairs = |read| graph.writes.iter().map(move |&(written, _)| [read, written]);
+        let may_coincide = read.flat_map(pairs).collect();
+        Some(Self { code, literals, lane_bytes: formula.lane_bytes, spare_rows, may_coincide })
     }
 }
 
@@ -99,7 +119,7 @@ impl Compiled {
     /// same, and never the result of a fold.
     pub(crate) unsafe fn run(&self, planes: impl IntoIterator<Item = Plane>, tile: Tile) {
         const MASKS: [[u8; VECTOR]; 2] = [[u8::MAX; VECTOR], [0; VECTOR]];
-        let Routine { code, literals, lane_bytes, .. } = &*self.routine;
+        let Routine { code, literals, lane_bytes, may_coincide, .. } = &*self.routine;
         let row_bytes = tile.cols * lane_bytes;
         let mut frame = MaybeUninit::<Frame>::uninit();
         let frame = frame.as_mut_ptr();
@@ -113,6 +133,13 @@ impl Compiled {
             for (number, Plane { start, pitch }) in planes.into_iter().enumerate() {
                 (*frame).operands[number] = MaybeUninit::new(Rows { start, pitch: pitch.row });
             }
+            // Elements can be computed twice only if that reads the same values.
+            let start =
+                |operand: u8| (*frame).operands[usize::from(operand)].assume_init_ref().start;
+            let is_apart =
+                || may_coincide.iter().all(|&[read, written]| start(read) != start(written));
+            let overlaps = row_bytes > VECTOR && !row_bytes.is_multiple_of(VECTOR) && is_apart();
+            (*frame).last_vector = if overlaps { row_bytes - VECTOR } else { usize::MAX };
             for (number, &bits) in self.constants.iter().enumerate() {
                 (*frame).constants[number] = MaybeUninit::new(bits);
             }

@@ -27,7 +27,7 @@ pub(crate) unsafe fn pipeline(
     inputs: &[Operand<'_>],
     outputs: &[Operand<'_>],
 ) -> Result<()> {
-    if let Some(routine) = RowRoutine::new(pipeline) {
+    if let Some(routine) = pipeline.memo.get(|| RowRoutine::new(pipeline)) {
         // SAFETY: the contract is the same.
         return unsafe { routine.run(inputs, outputs) };
     }

@@ -20,8 +20,9 @@ use crate::{
     reduce::Direction,
 };
 
-/// Shorter rows are better taken many at a time.
+/// Shorter rows are better taken many at a time, the more so if each waits for its own folds.
 const LEAST_COLUMNS: usize = 16;
+const LEAST_FOLDED_BYTES: usize = 192;
 /// The elements that a single long row is shared out by.
 const PIECE: usize = 4096;
 
@@ -74,8 +75,12 @@ impl RowRoutine {
             [0, size as isize].contains(&pitch.col).then_some(region)
         };
 
-        let mut builder =
-            Builder::new(size, Direction::Along).filter(|_| tile.cols >= LEAST_COLUMNS)?;
+        let folds = |stage: &Stage| matches!(stage.kernel.as_kernel(), Kernel::Reduce(_));
+        let is_long = match pipeline.stages.iter().any(folds) {
+            true => tile.cols * size >= LEAST_FOLDED_BYTES,
+            false => tile.cols >= LEAST_COLUMNS,
+        };
+        let mut builder = Builder::new(size, Direction::Along).filter(|_| is_long)?;
         let (mut regions, mut written, mut seen, mut cost) =
             (Vec::new(), Vec::new(), Vec::new(), 0);
         for stage in &pipeline.stages {

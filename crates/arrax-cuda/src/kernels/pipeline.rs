@@ -210,6 +210,7 @@ pub(super) fn softmax(
         rows: shape[0],
         locals: vec![per_lane[1..].iter().product::<usize>() * computed.size(); 2],
         stages: stages.into_iter().enumerate().map(stage).collect(),
+        memo: Default::default(),
     };
     run(session, &pipeline, &[input.address], &[output.address])
 }

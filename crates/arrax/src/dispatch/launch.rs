@@ -214,6 +214,9 @@ fn kernel_work(kernel: Kernel<'_>, inputs: &[&Array], outputs: &[Array]) -> usiz
         Kernel::Pipeline(_) | Kernel::Layer(Layer::Attention { .. } | Layer::Recurrence(_)) => {
             LARGE_WORK
         }
+        Kernel::Sequence(sequence) => {
+            sequence.locals.iter().sum::<usize>() + sequence.calls.len() * (LARGE_WORK / 64)
+        }
         Kernel::Matmul => {
             outputs[0].size().saturating_mul(inputs[0].shape()[inputs[0].ndim() - 1] / 16)
         }

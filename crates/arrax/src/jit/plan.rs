@@ -17,13 +17,15 @@ use super::{
 use crate::{
     Array, DType, Result,
     array::{Meta, storage::Epoch},
-    dispatch, ensure, error,
+    dispatch, ensure, error, profile,
     transform::context::Operating,
 };
 
 /// The kernels that a function comes down to, for arguments of given layouts.
 pub struct Plan {
     pub(super) graph: Graph,
+    /// Steps that each stand for a run of those in the graph, in order.
+    sequences: Vec<(Range<usize>, Step)>,
     pub(super) captured: Vec<Array>,
     /// The results without data, which say whether each is a scalar and so on.
     results: Vec<Array>,
@@ -69,7 +71,10 @@ impl Bound {
 impl Plan {
     pub(super) fn new(mut recording: Recording) -> Self {
         optimize::all(&mut recording.graph);
-        Self::unoptimized(recording)
+        Self {
+            sequences: optimize::host_sequences(&recording.graph),
+            ..Self::unoptimized(recording)
+        }
     }
 
     pub(super) fn unoptimized(recording: Recording) -> Self {
@@ -81,7 +86,7 @@ impl Plan {
             step.outputs.iter().for_each(|output| is_written[output.buffer] = true);
         }
         graph.results.iter().for_each(|result| last_use[result.buffer] = usize::MAX);
-        Self { graph, captured, results, ownership, last_use, is_written }
+        Self { graph, sequences: Vec::new(), captured, results, ownership, last_use, is_written }
     }
 
     /// The shapes and dtypes of the results.
@@ -141,15 +146,20 @@ impl Plan {
             bound: vec![None; self.graph.buffers.len()],
             draws: Vec::new(),
         };
-        for (position, step) in self.graph.steps.iter().enumerate() {
+        // A profile times each kernel.
+        let sequences = if profile::is_active() { &[] } else { &self.sequences[..] };
+        let (mut sequences, mut position) = (sequences.iter().peekable(), 0);
+        while let Some(step) = self.graph.steps.get(position) {
+            let sequence = sequences.next_if(|(run, _)| run.start == position);
+            let (end, step) = sequence.map_or((position + 1, step), |(run, all)| (run.end, all));
             call.take(position, step).map_err(|error| match step.operator {
                 Some(operator) => error.in_operator(operator),
                 None => error,
             })?;
-            for access in step.accesses().filter(|access| self.last_use[access.buffer] == position)
-            {
+            for access in step.accesses().filter(|access| self.last_use[access.buffer] < end) {
                 call.bound[access.buffer] = None;
             }
+            position = end;
         }
         call.results()
     }
@@ -227,7 +237,9 @@ impl Call<'_> {
 
     /// A map writes its result over an input that nothing else needs, whose lines are in cache.
     fn reuse_dying_input(&mut self, position: usize, step: &Step) {
-        let Some(Kernel::Map(_)) = step.kernel().map(|kernel| kernel.as_kernel()) else { return };
+        if !step.is_map() {
+            return;
+        }
         let (buffers, output) = (&self.plan.graph.buffers, &step.outputs[0]);
         let own = &buffers[output.buffer];
         let can_serve = |candidate: &&Access| {

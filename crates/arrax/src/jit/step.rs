@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use arrax_base::{Layout, kernel::StoredKernel};
+use arrax_base::{
+    Layout,
+    kernel::{Expr, StoredKernel},
+};
 
 use crate::{Array, DType, Device, Result, random::Generator};
 
@@ -95,6 +98,27 @@ impl Step {
             StoredKernel::Reduce(reduce) => Some(&reduce.shape),
             _ => None,
         }
+    }
+
+    /// The expression of a map, or the terms of a reduction.
+    pub fn expression(&self) -> Option<&Expr> {
+        match self.kernel()? {
+            StoredKernel::Map(expr) => Some(expr),
+            StoredKernel::Reduce(reduce) => Some(&reduce.terms),
+            _ => None,
+        }
+    }
+
+    pub fn expression_mut(&mut self) -> Option<&mut Expr> {
+        match &mut self.action {
+            Action::Kernel(StoredKernel::Map(expr)) => Some(expr),
+            Action::Kernel(StoredKernel::Reduce(reduce)) => Some(&mut reduce.terms),
+            _ => None,
+        }
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.action, Action::Kernel(StoredKernel::Map(_)))
     }
 
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {

@@ -9,6 +9,7 @@ use arrax_base::{
 use smallvec::SmallVec;
 
 pub(super) use self::fused::Fused;
+use self::fused::Use;
 use super::{
     CACHE_LINE, Pitch, Tile,
     chain::{self, Chain, Link},
@@ -23,6 +24,9 @@ const SHORT_ROW: usize = 48;
 
 /// Packing costs more than the calls for this many rows.
 const FEW_ROWS: usize = 8;
+
+/// Smaller tiles do not repay looking for their machine code.
+const LEAST_FUSED: usize = 128;
 
 /// Tiles shrink so that a huge expression needs no more than this, were all its nodes live.
 const MAX_SCRATCH: usize = 2 << 20;
@@ -40,11 +44,13 @@ pub(crate) struct Source {
     pub pitch: Pitch,
     /// Whether tiles come back to the same unchanged elements, so that a packed copy can be kept.
     pub repeats: bool,
+    /// Whether it is gone through once, and comes from beyond the near caches.
+    pub is_far: bool,
 }
 
 impl From<Pitch> for Source {
     fn from(pitch: Pitch) -> Self {
-        Self { pitch, repeats: false }
+        Self { pitch, repeats: false, is_far: false }
     }
 }
 
@@ -158,12 +164,23 @@ impl Program {
     /// counter for each index node.
     #[inline]
     pub(crate) fn new(expr: &Expr, sources: &[Source], tile: Tile, sink: Sink) -> Self {
-        Self::fused(expr, sources, tile, sink, None).unwrap_or_else(|| {
-            let mut program = Self::empty();
-            Lowering::new(&mut program, expr, sources, tile).run(sink);
-            chain::join_steps(&mut program);
-            program
-        })
+        let fused =
+            (tile.len() >= LEAST_FUSED).then(|| Self::fused(expr, sources, tile, sink, Use::Brief));
+        fused.flatten().unwrap_or_else(|| Self::in_steps(expr, sources, tile, sink))
+    }
+
+    /// As [`Self::new`], for a program that will run often enough to repay any search for code.
+    pub(crate) fn lasting(expr: &Expr, sources: &[Source], tile: Tile, sink: Sink) -> Self {
+        Self::fused(expr, sources, tile, sink, Use::Lasting)
+            .unwrap_or_else(|| Self::in_steps(expr, sources, tile, sink))
+    }
+
+    #[inline]
+    fn in_steps(expr: &Expr, sources: &[Source], tile: Tile, sink: Sink) -> Self {
+        let mut program = Self::empty();
+        Lowering::new(&mut program, expr, sources, tile).run(sink);
+        chain::join_steps(&mut program);
+        program
     }
 
     /// A program that writes the fold of each lane to its target, if that can be one loop.
@@ -175,7 +192,8 @@ impl Program {
     ) -> Option<Self> {
         let lanes = Pitch::row(expr.dtype().size() as isize);
         let pitch = if direction == Direction::Along { lanes.transposed() } else { lanes };
-        Self::fused(expr, sources, tile, Sink::Target(pitch), Some((function, direction)))
+        let (sink, fold) = (Sink::Target(pitch), Use::Fold(function, direction));
+        (tile.len() >= LEAST_FUSED).then(|| Self::fused(expr, sources, tile, sink, fold))?
     }
 
     #[inline]
@@ -199,6 +217,11 @@ impl Program {
     /// Whether the program has no buffers, and so runs on tiles of any size.
     pub(crate) fn is_unbuffered(&self) -> bool {
         self.scratch_bytes == 0
+    }
+
+    /// The bytes of all its buffers.
+    pub(crate) fn buffered_bytes(&self) -> usize {
+        self.scratch_bytes
     }
 
     /// Whether the program keeps packed copies from one tile to the next.

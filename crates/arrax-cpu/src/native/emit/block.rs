@@ -5,9 +5,9 @@
 
 use std::mem::offset_of;
 
-use super::{COLUMN, Emitter, FRAME, POINTERS, ROW, Width, accumulator, folds, pitch, slot, start};
+use super::{COLUMN, Emitter, FRAME, POINTERS, Width, accumulator, folds, slot};
 use crate::native::{
-    assembler::{Address, FIRST_TEMPORARY, Gpr, Integer, Place, SCRATCH},
+    assembler::{Address, FIRST_TEMPORARY, Gpr, Place, SCRATCH},
     builder::Form,
     graph::{Function, Id, Node},
     routine::{Frame, VECTOR},
@@ -45,12 +45,14 @@ struct Writer<'e, 'a> {
     groups: Vec<(u8, Option<Id>)>,
     /// The value in each run of spare slots.
     spilled: Vec<Id>,
+    spills: usize,
     /// For each value, the positions of the steps that read it.
     uses: Vec<Vec<usize>>,
 }
 
 impl Emitter<'_> {
-    pub(super) fn block(&mut self, block: &Block, width: Width) {
+    /// Gives the number of values that had to go to the frame.
+    pub(super) fn block(&mut self, block: &Block, width: Width) -> usize {
         let (vectors, graph) = (width.vectors(), self.graph);
         let free = accumulator(folds(graph, block).len(), width, 0)..=FIRST_TEMPORARY - vectors;
         let groups = free.step_by(vectors.into()).map(|first| (first, None)).collect();
@@ -58,7 +60,7 @@ impl Emitter<'_> {
         for (position, step) in block.steps.iter().enumerate() {
             reads(&graph.nodes, step).iter().for_each(|&id| uses[id].push(position));
         }
-        Writer { emitter: self, block, width, groups, spilled: Vec::new(), uses }.write();
+        Writer { emitter: self, block, width, groups, spilled: Vec::new(), spills: 0, uses }.write()
     }
 
     /// Stores one of the vectors in hand to the row that starts at `row`.
@@ -80,17 +82,6 @@ impl Emitter<'_> {
     fn load_mask(&mut self) {
         self.assembler.load(SCRATCH, FRAME.plus(offset_of!(Frame, mask)).into());
     }
-
-    /// Puts the start of an operand's present row in a register.
-    pub(super) fn point(&mut self, register: Gpr, operand: u8) {
-        if self.formula.is_across && self.formula.forms[usize::from(operand)] != Form::Uniform {
-            self.assembler.integer(Integer::Move, register, pitch(operand));
-            self.assembler.integer(Integer::Multiply, register, ROW);
-            self.assembler.integer(Integer::Add, register, start(operand));
-        } else {
-            self.assembler.integer(Integer::Move, register, start(operand));
-        }
-    }
 }
 
 fn reads<'a>(nodes: &'a [Node], step: &'a Step) -> &'a [Id] {
@@ -102,7 +93,7 @@ fn reads<'a>(nodes: &'a [Node], step: &'a Step) -> &'a [Id] {
 }
 
 impl Writer<'_, '_> {
-    fn write(mut self) {
+    fn write(mut self) -> usize {
         let (nodes, width, mut fold) = (&self.emitter.graph.nodes, self.width, 0);
         for (position, step) in self.block.steps.iter().enumerate() {
             // A fold's running result is its first argument.
@@ -138,14 +129,22 @@ impl Writer<'_, '_> {
                     }
                 }
                 Step::Write(operand, _) => {
-                    self.emitter.point(POINTERS[1], operand);
+                    let width = self.width_for(operand);
+                    let row = self.emitter.point(POINTERS[1], operand);
                     for at in 0..width.vectors() {
                         let register = self.emitter.assembler.held(&arguments(at), 0);
-                        self.emitter.store(POINTERS[1], at, register, width);
+                        self.emitter.store(row, at, register, width);
                     }
                 }
             }
         }
+        self.spills
+    }
+
+    /// A spare row has room for a whole last vector.
+    fn width_for(&self, operand: u8) -> Width {
+        let is_spare = usize::from(operand) >= self.emitter.formula.forms.len();
+        if is_spare && self.width == Width::Masked { Width::Vectors(1) } else { self.width }
     }
 
     fn fold(&mut self, function: Function, total: u8, term: Place) {
@@ -190,10 +189,10 @@ impl Writer<'_, '_> {
             Node::Read(operand) if emitter.formula.forms[usize::from(operand)] == Form::Element => {
                 return self.elements(operand, position);
             }
-            Node::Read(operand) => {
-                emitter.point(POINTERS[position], operand);
-                (POINTERS[position].plus(0), emitter.formula.size_of(operand))
-            }
+            Node::Read(operand) => (
+                emitter.point(POINTERS[position], operand).plus(0),
+                emitter.formula.size_of(operand),
+            ),
             Node::Apply(..) | Node::Fold(..) => {
                 emitter.assembler.load(temporary, slot(emitter.kept[&id]).into());
                 return Source::Shared(temporary);
@@ -209,9 +208,9 @@ impl Writer<'_, '_> {
             let row = self.emitter.point_narrow(base, operand, self.width);
             return Source::Memory(self.emitter.load_narrow(row), row.vector_bytes);
         }
-        let address = Address { base, index: Some(COLUMN), offset: 0 };
-        self.emitter.point(base, operand);
-        if self.width != Width::Masked {
+        let address =
+            Address { base: self.emitter.point(base, operand), index: Some(COLUMN), offset: 0 };
+        if self.width_for(operand) != Width::Masked {
             return Source::Memory(address, VECTOR);
         }
         self.emitter.load_mask();
@@ -238,6 +237,7 @@ impl Writer<'_, '_> {
             let vacant = self.spilled.iter().position(|&value| next_use(value, position).is_none());
             let run = vacant.unwrap_or(self.spilled.len());
             self.spilled.splice(run..self.spilled.len().min(run + 1), [evicted]);
+            self.spills += 1;
             let home = self.spare_slots(run);
             for at in 0..self.width.vectors() {
                 let target = Address { offset: home.offset + usize::from(at) * VECTOR, ..home };

@@ -2,16 +2,19 @@
 
 mod block;
 mod narrow;
+mod rows;
 
 use std::mem::offset_of;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::rows::HOMES;
+use self::rows::{pitch, start};
 use super::{
     assembler::{Address, Assembler, FIRST_TEMPORARY, Gpr, Integer, Jump, Place},
     builder::{Form, Formula},
     graph::{Function, Graph, Id, Node},
-    routine::{Frame, Rows, VECTOR},
+    routine::{Frame, VECTOR},
     schedule::{Block, Schedule, Step},
 };
 use crate::memory::CACHE_LINE;
@@ -32,6 +35,12 @@ const MOST_VECTORS: u8 = 6;
 
 /// A block of no more steps has little to hold but its running value.
 const SHORT_BLOCK: usize = 12;
+
+/// A block that would send more than one value in this many to the frame takes fewer vectors.
+const STEPS_PER_SPILL: usize = 8;
+
+/// How far ahead a loop asks for an operand that comes from beyond the near caches.
+const FETCH_DISTANCE: usize = 1536;
 
 /// The terms that a lane sums in sequence, which bounds the rounding error.
 const RUN: usize = 32;
@@ -69,6 +78,8 @@ pub(super) struct Emitter<'a> {
     /// The slot of each value that outlasts its block.
     kept: FxHashMap<Id, usize>,
     slots: usize,
+    /// The operands whose starts are in the [`HOMES`].
+    housed: Vec<u8>,
 }
 
 impl<'a> Emitter<'a> {
@@ -88,8 +99,15 @@ impl<'a> Emitter<'a> {
             );
         let kept: FxHashMap<_, _> = kept.zip(0..).collect();
         let assembler = Assembler { code: Vec::new(), lane_bytes: formula.lane_bytes };
-        let mut emitter =
-            Self { assembler, formula, graph, literals: Vec::new(), slots: kept.len(), kept };
+        let mut emitter = Self {
+            assembler,
+            formula,
+            graph,
+            literals: Vec::new(),
+            slots: kept.len(),
+            kept,
+            housed: Vec::new(),
+        };
         emitter.block(&schedule.once, Width::Invariant);
         if formula.is_across {
             emitter.across(&schedule.passes[0].1)
@@ -102,6 +120,7 @@ impl<'a> Emitter<'a> {
 
     /// Takes each row through all the passes.
     fn along(&mut self, schedule: &Schedule) {
+        self.take_homes(schedule.spare_rows);
         let first_row = self.start_rows();
         for (number, (before, sweep)) in schedule.passes.iter().enumerate() {
             self.block(before, Width::Invariant);
@@ -111,25 +130,24 @@ impl<'a> Emitter<'a> {
             }
         }
         self.block(&schedule.last, Width::Invariant);
-        for operand in self.operands_of(&[Form::Row, Form::Element]) {
-            self.assembler.integer(Integer::Move, POINTERS[0], pitch(operand));
-            self.assembler.integer(Integer::AddTo, POINTERS[0], start(operand));
-        }
+        self.advance_rows();
         self.next_row(first_row);
+        self.restore_homes();
     }
 
-    fn pass(&mut self, sweep: &Block, fetches_ahead: bool) {
+    fn pass(&mut self, sweep: &Block, fetches_next_row: bool) {
         let folds = folds(self.graph, sweep);
         self.start_folds(&folds, Width::Masked);
         for (number, fold) in folds.iter().enumerate() {
             self.assembler.store(slot(self.kept[&fold.id]), accumulator(number, Width::Masked, 0));
         }
-        self.each_width(sweep, &mut |emitter, width| {
+        self.each_width(sweep, &mut |emitter, width, repeats| {
             emitter.start_folds(&folds, width);
-            if width == Width::Masked {
-                emitter.block(sweep, width);
+            if repeats {
+                emitter.run(sweep, width, !folds.is_empty(), fetches_next_row);
             } else {
-                emitter.run(sweep, width, !folds.is_empty(), fetches_ahead);
+                emitter.block(sweep, width);
+                emitter.assembler.integer(Integer::Move, COLUMN, NEXT_COLUMN);
             }
             for (number, fold) in folds.iter().enumerate() {
                 let (total, mut count) = (accumulator(number, width, 0), width.vectors());
@@ -156,7 +174,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Repeats a block along the row for as long as it fits, or for one run of its folds.
-    fn run(&mut self, sweep: &Block, width: Width, has_folds: bool, fetches_ahead: bool) {
+    fn run(&mut self, sweep: &Block, width: Width, has_folds: bool, fetches_next_row: bool) {
         let (stride, assembler) = (usize::from(width.vectors()) * VECTOR, &mut self.assembler);
         if has_folds {
             assembler.integer(Integer::LoadAddress, LIMIT, COLUMN.plus(RUN * stride));
@@ -166,11 +184,18 @@ impl<'a> Emitter<'a> {
             assembler.integer(Integer::Move, LIMIT, ROW_BYTES);
         }
         let top = assembler.code.len();
-        for operand in self.operands_of(&[Form::Element]).into_iter().filter(|_| fetches_ahead) {
-            self.assembler.integer(Integer::Move, POINTERS[0], start(operand));
-            self.assembler.integer(Integer::Add, POINTERS[0], pitch(operand));
-            for offset in (0..stride).step_by(CACHE_LINE) {
-                self.assembler.prefetch(Address { base: POINTERS[0], index: Some(COLUMN), offset });
+        for operand in self.operands_of(&[Form::Element]) {
+            if !fetches_next_row && !self.formula.far.contains(&operand) {
+                continue;
+            }
+            let (mut base, mut ahead) = (self.point(POINTERS[0], operand), FETCH_DISTANCE);
+            if fetches_next_row {
+                self.assembler.integer(Integer::Move, POINTERS[1], pitch(operand));
+                self.assembler.integer(Integer::Add, POINTERS[1], base);
+                (base, ahead) = (POINTERS[1], 0);
+            }
+            for offset in (ahead..ahead + stride).step_by(CACHE_LINE) {
+                self.assembler.prefetch(Address { base, index: Some(COLUMN), offset });
             }
         }
         self.block(sweep, width);
@@ -183,7 +208,7 @@ impl<'a> Emitter<'a> {
     /// Takes a few columns at a time down all the rows, with their one fold in registers.
     fn across(&mut self, sweep: &Block) {
         let (folds, output) = (folds(self.graph, sweep), self.graph.writes[0].0);
-        self.each_width(sweep, &mut |emitter, width| {
+        self.each_width(sweep, &mut |emitter, width, _| {
             emitter.start_folds(&folds, width);
             let first_row = emitter.start_rows();
             emitter.block(sweep, width);
@@ -195,32 +220,60 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    /// Goes along a row in narrower and narrower pieces. `body` takes one or more of a width, and
-    /// moves [`COLUMN`] past them.
-    fn each_width(&mut self, sweep: &Block, body: &mut dyn FnMut(&mut Self, Width)) {
-        let values = if sweep.steps.len() > SHORT_BLOCK { 2 } else { 1 };
-        let groups = values + folds(self.graph, sweep).len() as u8;
-        let widest = MOST_VECTORS.min(FIRST_TEMPORARY / groups);
+    /// Goes along a row in narrower and narrower pieces. `body` takes one of a width, or more if it
+    /// is told that they can follow, and moves [`COLUMN`] past them.
+    fn each_width(&mut self, sweep: &Block, body: &mut dyn FnMut(&mut Self, Width, bool)) {
+        let (widest, mut narrowest) = (self.most_vectors(sweep), 0);
         self.assembler.integer(Integer::Xor, COLUMN, COLUMN);
         for vectors in
             [widest].into_iter().chain([4, 2, 1].into_iter().filter(|&next| next < widest))
         {
-            let top = self.assembler.code.len();
-            self.assembler.integer(
-                Integer::LoadAddress,
-                NEXT_COLUMN,
-                COLUMN.plus(usize::from(vectors) * VECTOR),
-            );
-            self.assembler.integer(Integer::Compare, NEXT_COLUMN, ROW_BYTES);
+            self.compare_with_row_end(vectors);
             let done = self.assembler.jump(Jump::IfAbove);
-            body(self, Width::Vectors(vectors));
-            self.assembler.jump_back(Jump::Always, top);
+            narrowest = self.assembler.code.len();
+            body(self, Width::Vectors(vectors), vectors == widest);
+            if vectors == widest {
+                self.compare_with_row_end(vectors);
+                self.assembler.jump_back(Jump::IfNotAbove, narrowest);
+            }
             self.assembler.land(done);
         }
         self.assembler.integer(Integer::Compare, COLUMN, ROW_BYTES);
         let done = self.assembler.jump(Jump::IfNotBelow);
-        body(self, Width::Masked);
+        // Masked stores are slow, so the last vector rather goes over some elements again.
+        if self.formula.is_across || folds(self.graph, sweep).is_empty() {
+            let last_vector = FRAME.plus(offset_of!(Frame, last_vector));
+            self.assembler.integer(Integer::Compare, COLUMN, last_vector);
+            let is_forbidden = self.assembler.jump(Jump::IfBelow);
+            self.assembler.integer(Integer::Move, COLUMN, last_vector);
+            self.assembler.integer(Integer::Move, NEXT_COLUMN, ROW_BYTES);
+            self.assembler.jump_back(Jump::Always, narrowest);
+            self.assembler.land(is_forbidden);
+        }
+        body(self, Width::Masked, false);
         self.assembler.land(done);
+    }
+
+    /// Sets [`NEXT_COLUMN`] for some vectors in hand, and compares it with the end of the row.
+    fn compare_with_row_end(&mut self, vectors: u8) {
+        let end = COLUMN.plus(usize::from(vectors) * VECTOR);
+        self.assembler.integer(Integer::LoadAddress, NEXT_COLUMN, end);
+        self.assembler.integer(Integer::Compare, NEXT_COLUMN, ROW_BYTES);
+    }
+
+    /// More vectors in hand hide more latency, but leave registers for fewer values.
+    fn most_vectors(&mut self, sweep: &Block) -> u8 {
+        let folds = folds(self.graph, sweep).len() as u8;
+        let with_room_for =
+            |values: u8| (FIRST_TEMPORARY / (values + folds)).clamp(1, MOST_VECTORS);
+        if sweep.steps.len() <= SHORT_BLOCK {
+            return with_room_for(1);
+        }
+        let (written, slots) = (self.assembler.code.len(), self.slots);
+        let spills = self.block(sweep, Width::Vectors(with_room_for(2)));
+        self.assembler.code.truncate(written);
+        self.slots = slots;
+        with_room_for(if spills * STEPS_PER_SPILL < sweep.steps.len() { 2 } else { 3 })
     }
 
     fn start_folds(&mut self, folds: &[Fold], width: Width) {
@@ -280,14 +333,6 @@ fn accumulator(fold: usize, width: Width, vector: u8) -> u8 {
 
 const ROW_BYTES: Address =
     Address { base: FRAME, index: None, offset: offset_of!(Frame, row_bytes) };
-
-fn start(operand: u8) -> Address {
-    FRAME.plus(offset_of!(Frame, operands) + usize::from(operand) * size_of::<Rows>())
-}
-
-fn pitch(operand: u8) -> Address {
-    FRAME.plus(start(operand).offset + offset_of!(Rows, pitch))
-}
 
 fn slot(number: usize) -> Address {
     FRAME.plus(offset_of!(Frame, slots) + number * VECTOR)

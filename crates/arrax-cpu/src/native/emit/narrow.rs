@@ -34,10 +34,14 @@ impl Emitter<'_> {
 
     pub(super) fn point_narrow(&mut self, start: Gpr, operand: u8, width: Width) -> NarrowRow {
         let shift = (self.formula.lane_bytes / self.formula.size_of(operand)).ilog2();
-        self.point(start, operand);
+        let row = self.point(start, operand);
         self.assembler.integer(Integer::Move, BYTES, COLUMN);
         self.assembler.shift_right(BYTES, shift);
-        self.assembler.integer(Integer::Add, start, BYTES);
+        self.assembler.integer(
+            Integer::LoadAddress,
+            start,
+            Address { index: Some(BYTES), ..row.plus(0) },
+        );
         let is_tail = width == Width::Masked;
         if is_tail {
             self.assembler.integer(Integer::Move, BYTES, ROW_BYTES);

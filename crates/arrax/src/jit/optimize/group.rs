@@ -1,13 +1,10 @@
 //! Joins neighbouring maps and reductions into pipelines that work a few rows at a time.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-};
+use std::{collections::HashMap, ops::Range};
 
 use arrax_base::{
     Layout, Shape,
-    kernel::{Home, Op, Pipeline, Place, Stage, StoredKernel},
+    kernel::{Home, Memo, Op, Pipeline, Place, Stage, StoredKernel},
 };
 
 use super::{push, remap::Affine};
@@ -19,8 +16,10 @@ const LEAST_ELEMENTS: usize = 1 << 16;
 const LONGEST_ROW: usize = 1 << 16;
 /// Threads share a pipeline by rows.
 const LEAST_ROWS: usize = 16;
+/// The CPU makes one loop of machine code from no more than about this many.
+const MOST_NODES: usize = 640;
+const MOST_STAGES: usize = 128;
 /// A GPU takes all the stages as the parameters of one kernel, which has little room for them.
-const MOST_STAGES: usize = 48;
 const MOST_GPU_STAGES: usize = 32;
 
 pub(super) fn by_rows(graph: &mut Graph) {
@@ -55,65 +54,121 @@ pub(super) fn by_rows(graph: &mut Graph) {
 #[derive(Default)]
 struct Group {
     steps: Vec<Step>,
-    /// For each way to count rows that suits every step, the steps with those rows as one axis.
-    ways: Vec<Vec<Step>>,
+    /// The nodes of their expressions.
+    nodes: usize,
+    /// One for each way to count rows that suits every step.
+    ways: Vec<Way>,
+}
+
+/// Steps with the same rows as one axis, of which no row touches what another writes.
+#[derive(Default)]
+struct Way {
+    steps: Vec<Step>,
+    reaches: HashMap<usize, Reach>,
+}
+
+/// What the rows of a way do to a buffer.
+#[derive(Clone)]
+struct Reach {
+    /// The bytes from one row to the next, if all accesses agree on that.
+    pitch: Option<usize>,
+    /// The bytes that the first row touches.
+    row: Range<usize>,
+    accesses: usize,
+    is_written: bool,
+}
+
+impl Way {
+    /// The reaches that a further step would change, unless rows would then collide.
+    fn reaches_with(&self, step: &Step) -> Option<HashMap<usize, Reach>> {
+        let mut changed = HashMap::<usize, Reach>::new();
+        for access in step.accesses() {
+            let (size, span) = (access.dtype.size(), access.layout.clone().select(0, 0).span());
+            let mut own = Reach {
+                pitch: usize::try_from(access.layout.strides()[0]).ok().map(|pitch| pitch * size),
+                row: span.start * size..span.end * size,
+                accesses: 1,
+                is_written: step.writes(access.buffer),
+            };
+            if let Some(known) = changed.get(&access.buffer).or(self.reaches.get(&access.buffer)) {
+                own.pitch = own.pitch.filter(|_| own.pitch == known.pitch);
+                own.row = own.row.start.min(known.row.start)..own.row.end.max(known.row.end);
+                own.accesses += known.accesses;
+                own.is_written |= known.is_written;
+            }
+            (!own.is_written || Some(own.row.len()) <= own.pitch).then_some(())?;
+            changed.insert(access.buffer, own);
+        }
+        Some(changed)
+    }
 }
 
 impl Group {
+    fn reach(&self, access: &Access) -> Option<&Reach> {
+        self.ways.first()?.reaches.get(&access.buffer)
+    }
+
     fn is_related(&self, step: &Step) -> bool {
-        self.steps.iter().any(|member| shares_buffer(member, step))
+        step.accesses().any(|access| self.reach(access).is_some())
     }
 
     fn try_add(&mut self, step: &Step) -> bool {
-        let ways: Vec<Vec<Step>> = if self.steps.is_empty() {
+        let nodes = self.nodes + step.expression().map_or(0, |expr| expr.nodes().len());
+        let additions: Vec<_> = if self.steps.is_empty() {
             let is_large =
                 step.space().is_some_and(|space| space.iter().product::<usize>() >= LEAST_ELEMENTS);
-            row_forms(step).filter(|_| is_large).map(|form| vec![form]).collect()
+            let forms: Vec<_> = row_forms(step).filter(|_| is_large).collect();
+            self.ways = forms.iter().map(|_| Way::default()).collect();
+            forms.into_iter().map(Some).collect()
         } else {
-            let extended = |way: &Vec<Step>| {
-                let form = row_forms(step).find(|form| rows(form) == rows(&way[0]))?;
-                Some([&way[..], &[form]].concat())
-            };
-            self.ways.iter().filter_map(extended).collect()
+            let form = |way: &Way| row_forms(step).find(|form| rows(form) == rows(&way.steps[0]));
+            self.ways.iter().map(form).map(|form| form.filter(|_| nodes <= MOST_NODES)).collect()
         };
-        let ways: Vec<_> = ways.into_iter().filter(|way| row_bytes(way).is_some()).collect();
-        if ways.is_empty() {
+        let checked =
+            |(way, form): (&Way, Option<Step>)| Some((way.reaches_with(form.as_ref()?)?, form?));
+        let additions: Vec<_> = self.ways.iter().zip(additions).map(checked).collect();
+        if additions.iter().all(Option::is_none) {
             return false;
         }
+        let extended = |(mut way, addition): (Way, Option<_>)| {
+            let (reaches, form): (HashMap<_, _>, _) = addition?;
+            way.reaches.extend(reaches);
+            way.steps.push(form);
+            Some(way)
+        };
+        self.ways = self.ways.drain(..).zip(additions).filter_map(extended).collect();
         self.steps.push(step.clone());
-        self.ways = ways;
+        self.nodes = nodes;
         true
     }
 
     fn conflicts_with(&self, step: &Step) -> bool {
-        let touches_written =
-            |a: &Step, b: &Step| a.accesses().any(|access| b.writes(access.buffer));
-        self.steps
-            .iter()
-            .any(|member| touches_written(member, step) || touches_written(step, member))
+        let conflicts = |access: &Access| {
+            self.reach(access).is_some_and(|reach| reach.is_written || step.writes(access.buffer))
+        };
+        step.accesses().any(conflicts)
     }
 
     fn finish(mut self, buffers: &[Buffer], uses: &[usize]) -> Vec<Step> {
-        let Some(way) = self.ways.pop().filter(|way| way.len() > 1) else { return self.steps };
-        let Some(written) = row_bytes(&way) else { return self.steps };
+        let Some(Way { steps: way, reaches }) = self.ways.pop().filter(|way| way.steps.len() > 1)
+        else {
+            return self.steps;
+        };
         let (mut inputs, mut outputs, mut locals) = (Vec::new(), Vec::new(), Vec::new());
         let mut homes = HashMap::new();
         let mut place = |access: &Access| {
             let buffer = access.buffer;
             let whole = Access::all_bytes(buffer, &buffers[buffer]);
-            let own_uses = || {
-                way.iter().flat_map(Step::accesses).filter(|other| other.buffer == buffer).count()
-            };
-            let home = *homes.entry(buffer).or_insert_with(|| match written.get(&buffer) {
-                Some((pitch, row))
+            let home = *homes.entry(buffer).or_insert_with(|| match &reaches[&buffer] {
+                Reach { is_written: false, .. } => Home::Input(push(&mut inputs, whole)),
+                Reach { pitch: Some(pitch), row, accesses, .. }
                     if buffers[buffer].is_local()
-                        && own_uses() == uses[buffer]
+                        && *accesses == uses[buffer]
                         && row.end <= *pitch =>
                 {
                     Home::Local(push(&mut locals, *pitch))
                 }
-                Some(_) => Home::Output(push(&mut outputs, whole)),
-                None => Home::Input(push(&mut inputs, whole)),
+                _ => Home::Output(push(&mut outputs, whole)),
             });
             Place { home, dtype: access.dtype, layout: access.layout.clone() }
         };
@@ -126,6 +181,7 @@ impl Group {
             rows: rows(&way[0]),
             locals,
             stages,
+            memo: Memo::default(),
         }));
         vec![Step { action, inputs, outputs, ..self.steps.swap_remove(0) }]
     }
@@ -181,24 +237,4 @@ fn with_rows(step: &Step, leading: usize) -> Option<Step> {
         outputs: vec![merge(output, &kept)?],
         ..*step
     })
-}
-
-/// For each buffer that the steps write, the bytes from one row to the next, and those that the
-/// first row touches. There is no answer if a row could touch what belongs to another.
-fn row_bytes(steps: &[Step]) -> Option<HashMap<usize, (usize, Range<usize>)>> {
-    let mut written = HashMap::<_, (usize, Range<usize>)>::new();
-    let outputs: HashSet<_> = steps.iter().map(|step| step.outputs[0].buffer).collect();
-    let is_written = |access: &&Access| outputs.contains(&access.buffer);
-    for access in steps.iter().flat_map(Step::accesses).filter(is_written) {
-        let size = access.dtype.size();
-        let pitch = usize::try_from(access.layout.strides()[0]).ok()? * size;
-        let span = access.layout.clone().select(0, 0).span();
-        let (known_pitch, row) =
-            written.entry(access.buffer).or_insert((pitch, span.start * size..span.end * size));
-        *row = row.start.min(span.start * size)..row.end.max(span.end * size);
-        if *known_pitch != pitch || row.len() > pitch {
-            return None;
-        }
-    }
-    Some(written)
 }

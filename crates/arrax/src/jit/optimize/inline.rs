@@ -1,21 +1,12 @@
 //! Fuses a map into the map or reduction that reads it, and a map into the reduction before it.
 
-use std::collections::HashMap;
+use arrax_base::kernel::{Binary, Expr, Op, StoredKernel, Unary};
 
-use arrax_base::{
-    Strides,
-    kernel::{Binary, Expr, Node, NodeId, Op, StoredKernel, Unary},
+use super::{
+    remap::{self, Affine},
+    substitute::{Builder, MAX_NODES, substitute},
 };
-
-use super::remap::{self, Affine};
-use crate::{
-    DType, Scalar,
-    jit::step::{Access, Action, Graph, Step},
-};
-
-/// Past these a kernel's buffers and streams would crowd the cache.
-const MAX_NODES: usize = 96;
-const MAX_INPUTS: usize = 16;
+use crate::jit::step::{Access, Action, Graph, Step};
 
 /// The additions that cost as much as storing an element and reading it back: from memory, and
 /// from the block of a pipeline.
@@ -78,7 +69,9 @@ impl Pass {
                     let is_worthwhile = is_trivial(producer, expr)
                         || views.clone().count() as isize == self.reads[view.buffer]
                             && is_cheap_to_repeat(producer, expr, views, space);
-                    is_worthwhile.then(|| substitute(step, space, view, producer, expr))?
+                    let filled = &producer.outputs[0].layout;
+                    let restate = |own: &[Affine]| remap::through(filled, own, &view.layout, space);
+                    is_worthwhile.then(|| substitute(step, view, producer, restate))?
                 }
                 StoredKernel::Reduce(_)
                     if is_only_reader && self.written_once[step.outputs[0].buffer] =>
@@ -92,7 +85,7 @@ impl Pass {
     }
 }
 
-fn distinct(accesses: &[Access]) -> impl Iterator<Item = &Access> + Clone {
+pub(super) fn distinct(accesses: &[Access]) -> impl Iterator<Item = &Access> + Clone {
     let numbered = accesses.iter().enumerate();
     numbered.filter_map(|(at, access)| (!accesses[..at].contains(access)).then_some(access))
 }
@@ -106,8 +99,8 @@ fn is_cheap_to_repeat<'a>(
 ) -> bool {
     let (filled, each) = (&producer.outputs[0].layout, space.iter().product::<usize>());
     let total = each.saturating_mul(views.clone().count());
-    if total <= filled.size() || each > filled.size() {
-        return total <= filled.size();
+    if total <= filled.size() {
+        return true;
     }
     // Views of different rows rule out a pipeline, so the map would go through memory.
     let row_stride = filled.strides().iter().map(|stride| stride.unsigned_abs()).max();
@@ -119,7 +112,7 @@ fn is_cheap_to_repeat<'a>(
 }
 
 /// The work of a node, in additions.
-fn weight(op: Op) -> usize {
+pub(super) fn weight(op: Op) -> usize {
     use Binary::*;
     match op {
         Op::Input(_) | Op::Constant(_) | Op::Cast(_) => 0,
@@ -143,82 +136,6 @@ fn is_trivial(step: &Step, expr: &Expr) -> bool {
         .iter()
         .all(|node| matches!(node.op, Op::Input(_) | Op::Constant(_) | Op::Index(_) | Op::Cast(_)))
         && step.inputs.iter().all(is_light)
-}
-
-fn expression(step: &Step) -> Option<&Expr> {
-    match step.kernel()? {
-        StoredKernel::Map(expr) => Some(expr),
-        StoredKernel::Reduce(reduce) => Some(&reduce.terms),
-        _ => None,
-    }
-}
-
-/// The consumer, computing what it read through `view`.
-fn substitute(
-    consumer: &Step,
-    space: &[usize],
-    view: &Access,
-    producer: &Step,
-    expr: &Expr,
-) -> Option<Step> {
-    let (filled, own) = (&producer.outputs[0].layout, expression(consumer)?);
-    let rank = filled.rank();
-    let function = |node: &Node| match node.op {
-        Op::Input(position) => {
-            Some(Affine::of(&producer.inputs[usize::from(position)].layout, rank))
-        }
-        Op::Index(from_end) => {
-            let strides: Strides =
-                (0..rank).rev().map(|axis| (axis == usize::from(from_end)).into()).collect();
-            Some(Affine { offset: 0, strides })
-        }
-        _ => None,
-    };
-    let functions: Vec<_> = expr.nodes().iter().filter_map(function).collect();
-    let mut restated = remap::through(filled, &functions, &view.layout, space)?.into_iter();
-
-    let mut builder = Builder::default();
-    let value = builder.copy(expr, |builder, node| {
-        let function = restated.next()?;
-        Some(match node.op {
-            Op::Input(position) => {
-                let buffer = producer.inputs[usize::from(position)].buffer;
-                builder.input(Access {
-                    buffer,
-                    dtype: node.dtype,
-                    layout: function.to_layout(space),
-                })
-            }
-            _ => builder.index(&function),
-        })
-    })?;
-    let root = builder.copy(own, |builder, node| {
-        Some(match node.op {
-            Op::Input(position) if consumer.inputs[usize::from(position)] == *view => value,
-            Op::Input(position) => builder.input(consumer.inputs[usize::from(position)].clone()),
-            _ => builder.push(node.op, node.dtype),
-        })
-    })?;
-    let (fused, inputs) = (builder.expr.pruned(root), builder.inputs);
-
-    // An input that the step also writes is safe only where each element is read just before.
-    let output = &consumer.outputs[0];
-    let is_map = matches!(consumer.kernel()?, StoredKernel::Map(_));
-    let positions = |access: &Access| {
-        (access.dtype.size(), Affine::of(&access.layout, space.len()).to_layout(space))
-    };
-    let is_safe = |input: &Access| {
-        input.buffer != output.buffer || (is_map && positions(input) == positions(output))
-    };
-    if fused.nodes().len() > MAX_NODES || inputs.len() > MAX_INPUTS || !inputs.iter().all(is_safe) {
-        return None;
-    }
-    let mut step = Step { inputs, ..consumer.clone() };
-    match &mut step.action {
-        Action::Kernel(StoredKernel::Reduce(reduce)) => reduce.terms = fused,
-        action => *action = Action::Kernel(StoredKernel::Map(fused)),
-    }
-    Some(step)
 }
 
 /// The reduction, ending with a map that reads only its result, element for element.
@@ -254,63 +171,4 @@ fn finish_with(reduction: &Step, map: &Step, view: &Access) -> Option<Step> {
         outputs,
         ..reduction.clone()
     })
-}
-
-/// An expression in which no node and no input stands twice.
-#[derive(Default)]
-struct Builder {
-    expr: Expr,
-    known: HashMap<Node, NodeId>,
-    inputs: Vec<Access>,
-}
-
-impl Builder {
-    fn push(&mut self, op: Op, dtype: DType) -> NodeId {
-        *self.known.entry(Node { op, dtype }).or_insert_with(|| self.expr.push(op, dtype))
-    }
-
-    fn input(&mut self, access: Access) -> NodeId {
-        let (known, dtype) = (self.inputs.iter().position(|input| *input == access), access.dtype);
-        let position = known.unwrap_or(self.inputs.len());
-        self.inputs.extend(known.is_none().then_some(access));
-        self.push(Op::Input(position as u16), dtype)
-    }
-
-    fn index(&mut self, function: &Affine) -> NodeId {
-        let int = DType::Int64;
-        let constant = |builder: &mut Self, value: isize| {
-            builder.push(Op::Constant(Scalar::from(value).to_bytes(int)), int)
-        };
-        let mut total = (function.offset != 0).then(|| constant(self, function.offset));
-        for (from_end, &stride) in
-            function.strides.iter().rev().enumerate().filter(|&(_, &stride)| stride != 0)
-        {
-            let mut term = self.push(Op::Index(from_end as u8), int);
-            if stride != 1 {
-                let stride = constant(self, stride);
-                term = self.push(Op::Binary(Binary::Multiply, term, stride), int);
-            }
-            total = Some(
-                total.map_or(term, |total| self.push(Op::Binary(Binary::Add, total, term), int)),
-            );
-        }
-        total.unwrap_or_else(|| constant(self, 0))
-    }
-
-    /// Copies an expression, with `leaf` standing in for each of its inputs and indices in turn.
-    fn copy(
-        &mut self,
-        expr: &Expr,
-        mut leaf: impl FnMut(&mut Self, &Node) -> Option<NodeId>,
-    ) -> Option<NodeId> {
-        let mut moved = Vec::<NodeId>::new();
-        for node in expr.nodes() {
-            let id = match node.op {
-                Op::Input(_) | Op::Index(_) => leaf(self, node)?,
-                op => self.push(op.map_operands(|operand| moved[operand.index()]), node.dtype),
-            };
-            moved.push(id);
-        }
-        moved.pop()
-    }
 }

@@ -2,10 +2,15 @@
 
 mod group;
 mod inline;
+mod integers;
+mod pieces;
 mod prune;
+mod region;
 mod remap;
 mod sequence;
+mod substitute;
 
+pub(super) use self::sequence::on_host as host_sequences;
 use super::step::Graph;
 
 pub(super) fn all(graph: &mut Graph) {
@@ -13,6 +18,8 @@ pub(super) fn all(graph: &mut Graph) {
     prune::repeated_steps(graph);
     inline::producers(graph);
     prune::dead_steps(graph);
+    pieces::inline(graph);
+    integers::cheapen(graph);
     group::by_rows(graph);
     sequence::on_gpus(graph);
 }

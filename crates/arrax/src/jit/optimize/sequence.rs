@@ -1,19 +1,64 @@
-//! Joins runs of a GPU's kernels into sequences, which it replays as graphs.
+//! Joins runs of kernels into sequences: a GPU's, which it replays as graphs, and the CPU's small
+//! ones, which cost less to compute than to launch.
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, OnceLock},
+    ops::Range,
+    sync::Arc,
 };
 
-use arrax_base::kernel::{Call, Home, Kernel, Place, Sequence, StoredKernel};
+use arrax_base::kernel::{Call, Home, Kernel, Memo, Place, Sequence, StoredKernel};
 
 use crate::{
     Device,
     jit::step::{Access, Action, Buffer, Graph, Step},
 };
 
-/// Fewer kernels are as quick to launch one by one.
-const LEAST_CALLS: usize = 3;
+/// A GPU is as quick to launch fewer kernels one by one.
+const LEAST_GPU_CALLS: usize = 3;
+
+/// Beside a kernel of more elements, the CPU's launch costs nothing.
+const MOST_ELEMENTS: usize = 1 << 15;
+/// A sequence holds its locks and cannot be interrupted, so it ends after this many elements.
+const MOST_ELEMENTS_IN_ALL: usize = 1 << 19;
+/// What the start of a kernel counts as, in elements.
+const CALL_ELEMENTS: usize = 256;
+
+/// Runs of the CPU's steps, each with one step that does the same. The graph keeps the others for
+/// profiles and listings.
+pub(in crate::jit) fn on_host(graph: &Graph) -> Vec<(Range<usize>, Step)> {
+    let (uses, Graph { steps, buffers, .. }) = (graph.uses(), graph);
+    let (mut runs, mut start) = (Vec::new(), 0);
+    while start < steps.len() {
+        let (sizes, mut total) =
+            (steps[start..].iter().map_while(|step| small_size(step, buffers)), 0);
+        let fits = |elements: &usize| {
+            total += elements + CALL_ELEMENTS;
+            total <= MOST_ELEMENTS_IN_ALL
+        };
+        let run = start..start + sizes.take_while(fits).count();
+        start = run.end.max(start + 1);
+        // Only a map gains by itself, from being planned once.
+        if run.len() > 1 || steps[run.clone()].iter().any(Step::is_map) {
+            runs.push((run.clone(), joined(&steps[run], buffers, &uses)));
+        }
+    }
+    runs
+}
+
+/// The elements that a step works on, if it is a small kernel for the CPU that is the same in each run.
+fn small_size(step: &Step, buffers: &[Buffer]) -> Option<usize> {
+    let is_fixed = !matches!(step.kernel()?.as_kernel(), Kernel::Random(..) | Kernel::Transfer);
+    let is_near = |access: &Access| {
+        let buffer = &buffers[access.buffer];
+        // A write to part of a large array would count as one to all of it.
+        let is_large = buffer.is_external() && buffer.bytes > MOST_ELEMENTS * access.dtype.size();
+        buffer.device == Device::Cpu && !(is_large && step.writes(access.buffer))
+    };
+    let sizes = step.accesses().map(|access| access.layout.size());
+    let elements = sizes.chain(step.space().map(|space| space.iter().product())).max()?;
+    (is_fixed && elements <= MOST_ELEMENTS && step.accesses().all(is_near)).then_some(elements)
+}
 
 pub(super) fn on_gpus(graph: &mut Graph) {
     if graph.buffers.iter().all(|buffer| buffer.device.is_host()) {
@@ -21,6 +66,10 @@ pub(super) fn on_gpus(graph: &mut Graph) {
     }
     let (uses, buffers) = (graph.uses(), &graph.buffers);
     let device = |step: &Step| buffers[step.outputs[0].buffer].device;
+    let finish = |run: Vec<Step>| match run.len() {
+        ..LEAST_GPU_CALLS => run,
+        _ => vec![joined(&run, buffers, &uses)],
+    };
     let (mut steps, mut run, mut touched) = (Vec::new(), Vec::<Step>::new(), HashSet::new());
     for step in std::mem::take(&mut graph.steps) {
         let kernel = step.kernel().map(StoredKernel::as_kernel);
@@ -32,7 +81,7 @@ pub(super) fn on_gpus(graph: &mut Graph) {
             && step.accesses().all(|access| !touched.contains(&access.buffer));
         let continues = joins && run.first().is_none_or(|first| device(first) == device(&step));
         if !overtakes && !continues {
-            steps.extend(joined(std::mem::take(&mut run), buffers, &uses));
+            steps.extend(finish(std::mem::take(&mut run)));
             touched.clear();
         }
         if joins {
@@ -42,7 +91,7 @@ pub(super) fn on_gpus(graph: &mut Graph) {
             steps.push(step);
         }
     }
-    steps.extend(joined(run, buffers, &uses));
+    steps.extend(finish(run));
     graph.steps = steps;
 }
 
@@ -55,10 +104,7 @@ struct Usage {
     home: Option<Home>,
 }
 
-fn joined(mut run: Vec<Step>, buffers: &[Buffer], uses: &[usize]) -> Vec<Step> {
-    if run.len() < LEAST_CALLS {
-        return run;
-    }
+fn joined(run: &[Step], buffers: &[Buffer], uses: &[usize]) -> Step {
     let mut usages = HashMap::<usize, Usage>::new();
     for (position, step) in run.iter().enumerate() {
         for access in step.accesses() {
@@ -83,16 +129,20 @@ fn joined(mut run: Vec<Step>, buffers: &[Buffer], uses: &[usize]) -> Vec<Step> {
                     Home::Input(super::push(&mut inputs, whole()))
                 }
             });
-            if let (Home::Local(local), true) = (home, usage.last_call == position) {
+            if let Home::Local(local) = home
+                && usage.last_call == position
+                && !spent.contains(&local)
+            {
                 spent.push(local);
             }
             Place { home, dtype: access.dtype, layout: access.layout.clone() }
         };
         let [inputs, outputs] =
             [&step.inputs, &step.outputs].map(|own| own.iter().map(&mut place).collect());
-        calls.extend(step.kernel().cloned().map(|kernel| Call { kernel, inputs, outputs, spent }));
+        let call = |kernel| Call { kernel, operator: step.operator, inputs, outputs, spent };
+        calls.extend(step.kernel().cloned().map(call));
     }
-    let sequence = Arc::new(Sequence { locals, calls, memo: OnceLock::new() });
+    let sequence = Arc::new(Sequence { locals, calls, memo: Memo::default() });
     let action = Action::Kernel(StoredKernel::Sequence(sequence));
-    vec![Step { action, inputs, outputs, operator: None, ..run.swap_remove(0) }]
+    Step { action, inputs, outputs, operator: None, is_recomputation: false }
 }
