@@ -10,6 +10,7 @@ import atexit
 import functools
 import itertools
 import sys
+import time
 import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -138,6 +139,8 @@ def _report_and_abort(*exception: Any) -> None:
         _report(*exception)
         sys.stdout.flush()
         sys.stderr.flush()
+        # The launcher drops what it has not yet passed on when it hears of an abort.
+        time.sleep(1)
     finally:
         if not MPI.Is_finalized():
             MPI.COMM_WORLD.Abort(1)
