@@ -52,6 +52,7 @@ def test_nextafter_of_every_positive_bfloat16():
         "np.ldexp(x, 1.0)",
         "np.ldexp(x.astype('float16'), -20)",
         "np.float_power(n, -1)",
+        "np.float_power(np.array([-np.inf, -0.0, 4]), 0.5)",
         "np.float_power(n, 2, dtype='float32')",
         "np.fmax([np.nan, 1], [2, np.nan])",
         "np.round([0.5, 1.5, -2.5])",

@@ -42,6 +42,12 @@ def complex_filler(text, call, got, want):
     return text.startswith("np.full_like") and is_complex and raises_alone(got, want, TypeError)
 
 
+def python_complex_over_zero(text, call, got, want):
+    """NumPy's float64 is a Python float, so Python's complex does the work and not NumPy."""
+    has_complex = any(type(x) is complex for x in call.theirs)
+    return has_complex and raises_alone(want, got, ZeroDivisionError)
+
+
 def number_under_equiv(text, call, got, want):
     is_number = text.startswith("np.copyto") and type(call.theirs[1]) in PYTHON_NUMBERS
     return is_number and raises_alone(want, got, TypeError) and call.theirs[2] == "equiv"
@@ -137,6 +143,7 @@ DIFFERENCES = [
     number_under_equiv,
     product_with_one_zero,
     promotion_of_booleans,
+    python_complex_over_zero,
     quantile_of_nothing,
     rounding_past_the_range,
     scalar_that_numpy_refuses,

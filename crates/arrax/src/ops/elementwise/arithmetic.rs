@@ -29,7 +29,11 @@ ufuncs! {
         if ufunc.working_dtype(&operands, rule)?.is_integer() && has_bases() {
             check_exponents(&operands[1], ufunc.mask)?;
         }
-        ufunc.apply(operands, rule, |[base, exponent]| raise(base, exponent))
+        ufunc.apply(operands, rule, |[base, exponent]| match real_constant(exponent) {
+            // NumPy takes the root here and not in `float_power`, which shows at -0 and -inf.
+            Some(0.5) if !base.dtype().is_complex() => base.sqrt(),
+            _ => raise(base, exponent),
+        })
     };
     /// [`power`] in `float64` or `complex128`, whatever the operands are.
     float_power(x1, x2); ufunc => {
@@ -67,15 +71,18 @@ ufuncs! {
 
 /// The commonest constant exponents have forms that are faster and no less accurate.
 fn raise<'e>(base: Term<'e>, exponent: Term<'e>) -> Term<'e> {
-    let constant = exponent.as_constant().map(Scalar::to_complex);
-    match constant.filter(|constant| constant.im == 0.0).map(|constant| constant.re) {
+    match real_constant(exponent) {
         Some(1.0) => base,
         Some(2.0) => base.square(),
         Some(3.0) => base.square() * base,
-        Some(0.5) if !base.dtype().is_complex() => base.sqrt(),
         Some(-1.0) if base.dtype().is_float() => 1.0 / base,
         _ => base.pow(exponent),
     }
+}
+
+fn real_constant(term: Term<'_>) -> Option<f64> {
+    let constant = term.as_constant()?.to_complex();
+    (constant.im == 0.0).then_some(constant.re)
 }
 
 /// Runs before the kernel, so that a refusal leaves `out` as it was.
