@@ -21,7 +21,7 @@ pub(super) unsafe fn run<T: Float>(
 ) -> Result<()> {
     let [x, gain, bias] = [0, 1, 2].map(|at| Matrix::first_of(&inputs[at]));
     let [result, means, variances] = [0, 1, 2].map(|at| Matrix::first_of(&outputs[at]));
-    work::share(x.rows, (x.rows * x.columns).saturating_mul(3 * size_of::<T>()), &|lines| {
+    work::share(x.rows, (x.rows * x.columns).saturating_mul(6 * size_of::<T>()), &|lines| {
         // SAFETY: all rows are dense, and these of the outputs are this task's alone.
         vectorized!(move _ => for line in lines { unsafe {
             let (x, group) = (row::<T>(&x, line), line % gain.rows);
@@ -51,12 +51,25 @@ fn average<T: Float>(row: &[T], term: impl Fn(T) -> T) -> T {
             let quarter = |index: usize| sums[index * LANES / 4 + lane];
             *half = (quarter(0) + quarter(1)) + (quarter(2) + quarter(3));
         }
-        for half in halves {
-            total += half.widen();
+        let (quarters, rest) = rest.as_chunks::<{ LANES / 4 }>();
+        for terms in quarters {
+            for (half, &x) in halves.iter_mut().zip(terms) {
+                *half = *half + term(x);
+            }
         }
-        for &x in rest {
-            total += term(x).widen();
-        }
+        let pairs: [T; 4] = std::array::from_fn(
+            #[inline(always)]
+            |lane| halves[lane] + halves[lane + 4],
+        );
+        total += ((pairs[0] + pairs[2]) + (pairs[1] + pairs[3])).widen();
+        total += rest
+            .iter()
+            .fold(
+                T::zero(),
+                #[inline(always)]
+                |sum, &x| sum + term(x),
+            )
+            .widen();
     }
     T::of(total / row.len() as f64)
 }

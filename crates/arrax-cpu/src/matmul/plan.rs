@@ -44,7 +44,7 @@ const MAX_DOT_COLUMNS: usize = 48;
 
 /// The cycles that are worth a task, and those that are worth a slice with its own output.
 const TASK_CYCLES: f32 = 4e3;
-const SLICE_CYCLES: f32 = 3e4;
+const SLICE_CYCLES: f32 = 1e4;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Method {

@@ -54,7 +54,7 @@ pub(super) unsafe fn try_multiply(batch: &Batch, dtype: DType) -> bool {
 pub(super) unsafe fn try_vectors(batch: &Batch, format: &Format, engine: &dyn Engine) -> bool {
     let first @ Product { left, right, out } = &batch.first;
     let is_short = |side: usize| (3..=MAX_SIDE).contains(&side);
-    if !is_short(out.rows) || !is_short(first.depth()) || format.parts() > 1 || format.narrow {
+    if out.rows > MAX_SIDE || !is_short(first.depth()) || format.parts() > 1 || format.narrow {
         return false;
     }
     let by_dots = out.columns == 1
@@ -100,11 +100,16 @@ unsafe fn tiles(Product { left, right, out }: &Product, format: &Format, engine:
     let (mut room, width) = (Room([MaybeUninit::uninit(); _]), engine.panel_width());
     let row_step = (width * format.lane.size()) as isize;
     let panel_step = row_step * right.rows as isize;
-    let whole = Panels { start: room.0.as_mut_ptr().cast(), row_step, panel_step };
+    let packed = Panels { start: room.0.as_mut_ptr().cast(), row_step, panel_step };
     assert!(MAX_SIDE.max(width) * format.lane.size() * MAX_SIDE <= size_of::<Room>());
+    let is_in_vectors =
+        format.has_rows_of_lanes(right) && right.columns & (engine.lanes() - 1) == 0;
+    let whole = if is_in_vectors { Panels::side_by_side(right, width) } else { packed };
     // SAFETY: the room holds the right side, padded to whole panels.
     unsafe {
-        engine.pack(right, whole);
+        if !is_in_vectors {
+            engine.pack(right, packed);
+        }
         let edge = whole.skip(out.columns >> width.ilog2());
         engine.tiles(left, &Right { whole, edge }, out, false);
     }
@@ -125,8 +130,8 @@ fn choose<T: Number>(product: &Product) -> Option<Loop> {
             let loops = const { &[by_width::<T, 2>(), by_width::<T, 3>(), by_width::<T, 4>()] };
             Some(loops[depth - 2][columns - 1])
         }
-        // Sums as deep as a vector go faster by the engine's loops.
-        (8.., 1) if product.out.rows > 2 => None,
+        // Sums or rows as long as a vector go faster by the engine's loops.
+        (8.., 1) | (4.., 8..) if volume(product) >= MAX_VOLUME / 2 => None,
         _ => (volume(product) <= MAX_VOLUME).then_some(plain::<T>),
     }
 }

@@ -19,11 +19,12 @@ use crate::{
     },
 };
 
-/// The kernel takes one row at a time. Short rows are better taken together, and few long ones
-/// are better shared among threads.
+/// The kernel takes one row at a time. Many short rows are better taken together, and few long
+/// ones are better shared among threads.
 const SHORT_ROW: usize = 64;
 const LONG_ROW: usize = 1 << 16;
 const FEW_ROWS: usize = 8;
+const MANY_ROWS: usize = 256;
 
 /// Takes `[x, gain, bias]`, of one rank, to `(x - mean) / √(variance + eps) * gain + bias`, the mean
 /// and the variance. All but `x` and the first result are in the dtype that `x` is computed in.
@@ -65,7 +66,8 @@ impl Standardize {
         let count = |axes: &[usize]| axes.iter().product::<usize>();
         let (rows, len) = (count(&shape[..first]), count(&shape[first..]));
         let is_dense = self.axes.iter().copied().eq(first..x.ndim()) && x.layout().is_contiguous();
-        let is_shaped = len >= SHORT_ROW && (len < LONG_ROW || rows >= FEW_ROWS);
+        let is_shaped = (len >= SHORT_ROW || len > 0 && rows < MANY_ROWS)
+            && (len < LONG_ROW || rows >= FEW_ROWS);
         if !(is_dense && is_shaped && x.dtype() == x.dtype().computed() && whole::suits(inputs)) {
             return Ok(None);
         }
