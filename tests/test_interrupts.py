@@ -134,12 +134,18 @@ def test_an_interrupt_at_any_moment_is_raised_and_leaves_no_trace():
     def traced():
         return arrax.jit(lambda x: npx.cond(x.sum() > 0, np.sin, np.cos, [x]))(x)
 
+    def placed():
+        for _ in range(100):
+            with npx.cpu(1):
+                pass
+        return x
+
     def ring(*_):
         alarms.append(True)
         raise TimeoutError
 
     tasks = [
-        *[recorded, searched, traced],
+        *[recorded, searched, traced, placed],
         lambda: arrax.vmap(arrax.grad(energy))(x),
         lambda: arrax.jvp(energy, [large], [large])[1],
         lambda: npx.foreach(lambda row, total: (None, total + row), x, x[0])[1],
@@ -153,5 +159,5 @@ def test_an_interrupt_at_any_moment_is_raised_and_leaves_no_trace():
             while len(alarms) == turn:
                 tasks[task]()
         assert not autograd.is_recording() and not autograd.is_training()
-        assert np.isnan(np.zeros(1) / 0)
+        assert np.isnan(np.zeros(1) / 0) and np.zeros(1).device == npx.cpu()
         check(tasks[task](), expected[task], expected[task].dtype)

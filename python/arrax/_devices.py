@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 
-from arrax._core import exit_block
-from arrax._ops import internal, npx
+from arrax._core import enter_device, exit_block
+from arrax._ops import npx
 
 _KINDS = {"cuda": "gpu"}
+
+
+class _Entering:
+    """A method with no bytecode, in which Ctrl-C could strike after the block was entered."""
+
+    def __get__(self, device: Device | None, owner: type) -> Callable[..., Device]:
+        return enter_device if device is None else functools.partial(enter_device, device)
 
 
 class Device(str):
@@ -36,10 +44,7 @@ class Device(str):
     def __repr__(self) -> str:
         return f"{self.device_type}({self.device_id})"
 
-    def __enter__(self) -> Device:
-        internal.enter_device(self)
-        return self
-
+    __enter__ = _Entering()
     __exit__ = staticmethod(exit_block)
 
 

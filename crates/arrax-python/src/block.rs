@@ -35,6 +35,12 @@ impl Modes {
     }
 }
 
+/// Enters a block in which new arrays are on a device, and gives that.
+#[pyfunction]
+fn enter_device<'py>(device: Object<'py>) -> PyResult<Object<'py>> {
+    operator!(internal::enter_device).call_on([&device]).map(|_| device)
+}
+
 /// Leaves the innermost block, whatever `__exit__` was told.
 #[pyfunction]
 #[pyo3(signature = (*exception))]
@@ -44,5 +50,6 @@ fn exit_block<'py>(exception: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Modes>()?;
+    module.add_function(wrap_pyfunction!(enter_device, module)?)?;
     module.add_function(wrap_pyfunction!(exit_block, module)?)
 }
