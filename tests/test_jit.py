@@ -442,3 +442,16 @@ def test_fused_distances_need_little_but_their_result(is_full):
     )
     assert peak_megabytes() - before < distances.nbytes / 2**20 + 16
     check(distances[5, 7], np.sqrt(((points[5] - points[7]) ** 2).sum()), "float32", rtol=1e-6)
+
+
+def test_a_plan_that_is_made_inside_a_checkpoint():
+    def energy(x):
+        return np.tanh(x * 2).sum()
+
+    def scaled(x, scale):
+        return energy(x) * npx.cond(scale > 0, lambda s: s * 2, np.negative, [scale])
+
+    x, slope = np.arange(3.0), 2 / numpy.cosh(2 * numpy.arange(3.0)) ** 2
+    check(arrax.grad(arrax.checkpoint(arrax.jit(energy)))(x), slope, rtol=1e-12)
+    branching = arrax.jit(arrax.grad(arrax.checkpoint(scaled)))
+    check(branching(x, np.array(1.5)), 3 * slope, rtol=1e-12)

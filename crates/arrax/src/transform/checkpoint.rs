@@ -50,6 +50,11 @@ pub(crate) fn recomputable<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Runs `work`, whose kernels are only recorded for a plan, out of sight of the open checkpoints.
+pub(crate) fn unlogged<R>(work: impl FnOnce() -> R) -> R {
+    with_open(|_| work())
+}
+
 /// Whether kernels on this thread are being logged.
 pub(crate) fn is_open() -> bool {
     observe::any() && OPEN.with_borrow(|open| !open.is_empty())

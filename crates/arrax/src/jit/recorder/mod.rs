@@ -35,6 +35,7 @@ use crate::{
     dispatch::observe::{self, Observer},
     ensure, error,
     random::Generator,
+    transform::checkpoint,
     transform::context,
 };
 
@@ -109,7 +110,8 @@ pub(super) fn record<T>(
         }
         stand_ins.push(stand_in);
     }
-    let (outcome, recorder) = replacing(&ACTIVE, Some(recorder), || function(&stand_ins));
+    let (outcome, recorder) =
+        replacing(&ACTIVE, Some(recorder), || checkpoint::unlogged(|| function(&stand_ins)));
     let (results, extra) = outcome?;
     let mut recorder = recorder.expect("the recorder is put back by whatever sets it aside");
     recorder.graph.results = results.iter().map(|result| recorder.read(result)).collect();
