@@ -1,6 +1,7 @@
 """Plans that `jit` has rewritten, against the same functions in NumPy."""
 
 import random
+import re
 
 import arrax
 import numpy
@@ -66,7 +67,7 @@ def test_random_programs_of_pieces(is_full):
                 values.append(made if rng.random() < 0.3 else made * 3 + rng.choice(values))
             return [values[-1] + 1, values[-2] - 1][: rng.choice([1, 1, 2])]
 
-        shape = [(5000,), (70, 90), (300, 260), (17, 9, 40), (2100, 3)][seed % 5]
+        shape = [(20_000,), (120, 150), (300, 260), (17, 9, 200), (2100, 3)][seed % 5]
         x, y = numpy.random.default_rng(seed).integers(-99, 99, (2, *shape), dtype="int32")
         agrees(function, numpy.asfortranarray(x) if seed % 7 == 0 else x, y)
 
@@ -85,8 +86,8 @@ def blurred(x):
     ],
 )
 def test_pieces_are_never_stored(function):
-    lines = plan(function, numpy.ones((100, 100))).splitlines()
-    assert {line.split(":")[0] for line in lines[1:-1]} == {lines[-1].removeprefix("return ")}
+    buffers = re.findall(r"(?:buffer|block)\d+", plan(function, numpy.ones((300, 300))))
+    assert len(set(buffers)) == 1
 
 
 def test_random_programs_of_widened_integers(is_full):

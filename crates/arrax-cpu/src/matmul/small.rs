@@ -61,7 +61,9 @@ pub(super) unsafe fn try_vectors(batch: &Batch, format: &Format, engine: &dyn En
         && first.depth() >= engine.lanes()
         && format.has_rows_of_lanes(left)
         && format.has_rows_of_lanes(&right.transposed());
-    let is_suited = by_dots || is_short(out.columns) && format.has_rows_of_lanes(out);
+    let repays_packing = is_short(out.rows) || format.has_rows_of_lanes(right);
+    let is_suited =
+        by_dots || is_short(out.columns) && format.has_rows_of_lanes(out) && repays_packing;
     let multiply = |first: &Product, axis: Axis| {
         for product in (0..axis.extent).map(|index| first.advanced(axis.steps, index)) {
             // SAFETY: the caller vouches for the products, and each task has parts of its own.

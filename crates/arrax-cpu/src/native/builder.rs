@@ -83,6 +83,8 @@ pub(crate) struct Builder {
     /// Precompiled loops are faster for elementary functions where their vectors are wider.
     takes_elementary: bool,
     operations: usize,
+    /// Precompiled loops do as well on fewer.
+    least_operations: usize,
     /// The bytes that precompiled loops would take for an element, in all those operations.
     bytes: usize,
 }
@@ -112,6 +114,7 @@ impl Builder {
             constants: SmallVec::new(),
             takes_elementary,
             operations: 0,
+            least_operations: 2,
             bytes: 0,
         })
     }
@@ -205,15 +208,15 @@ impl Builder {
     }
 
     /// Notes that precompiled loops would have more to do: packing, or a call for each short row.
-    pub(crate) fn count_spared_work(&mut self) {
-        self.count(self.formula.lane_bytes);
+    pub(crate) fn note_spared_work(&mut self) {
+        self.least_operations = 1;
     }
 
     /// The code, unless precompiled loops do as well: one of them, or on much narrower elements.
     pub(crate) fn compile(self) -> Option<Compiled> {
         let fills_lanes = 2 * self.bytes > self.operations * self.formula.lane_bytes;
-        let routine =
-            (self.operations >= 2 && fills_lanes).then(|| Routine::of(&self.formula))??;
+        let routine = (self.operations >= self.least_operations && fills_lanes)
+            .then(|| Routine::of(&self.formula))??;
         Some(Compiled { routine, constants: self.constants })
     }
 

@@ -76,7 +76,7 @@ impl Lowering<'_> {
             Use::Fold(..) => false,
         };
         if has_many_rows && !joins_rows && self.tile.cols * size < LONG_ROW_BYTES {
-            builder.count_spared_work();
+            builder.note_spared_work();
         }
         let suits = |pitch: Pitch, size: usize| {
             [0, size as isize].contains(&pitch.col)

@@ -240,7 +240,8 @@ impl<'a> Emitter<'a> {
         }
         self.assembler.integer(Integer::Compare, COLUMN, ROW_BYTES);
         let done = self.assembler.jump(Jump::IfNotBelow);
-        // Masked stores are slow, so the last vector rather goes over some elements again.
+        // Masked stores are slow, so the code for one vector, which came last, rather runs once more
+        // on the end of the row.
         if self.formula.is_across || folds(self.graph, sweep).is_empty() {
             let last_vector = FRAME.plus(offset_of!(Frame, last_vector));
             self.assembler.integer(Integer::Compare, COLUMN, last_vector);

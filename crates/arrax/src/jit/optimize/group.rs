@@ -16,8 +16,9 @@ const LEAST_ELEMENTS: usize = 1 << 16;
 const LONGEST_ROW: usize = 1 << 16;
 /// Threads share a pipeline by rows.
 const LEAST_ROWS: usize = 16;
-/// The CPU makes one loop of machine code from no more than about this many.
+/// The CPU makes one routine of machine code from no more than about this many.
 const MOST_NODES: usize = 640;
+const MOST_REDUCTIONS: usize = 24;
 const MOST_STAGES: usize = 128;
 /// A GPU takes all the stages as the parameters of one kernel, which has little room for them.
 const MOST_GPU_STAGES: usize = 32;
@@ -56,6 +57,7 @@ struct Group {
     steps: Vec<Step>,
     /// The nodes of their expressions.
     nodes: usize,
+    reductions: usize,
     /// One for each way to count rows that suits every step.
     ways: Vec<Way>,
 }
@@ -96,7 +98,8 @@ impl Way {
                 own.accesses += known.accesses;
                 own.is_written |= known.is_written;
             }
-            (!own.is_written || Some(own.row.len()) <= own.pitch).then_some(())?;
+            let has_rows_apart = own.pitch.is_some_and(|pitch| own.row.len() <= pitch);
+            (has_rows_apart || !own.is_written).then_some(())?;
             changed.insert(access.buffer, own);
         }
         Some(changed)
@@ -114,15 +117,18 @@ impl Group {
 
     fn try_add(&mut self, step: &Step) -> bool {
         let nodes = self.nodes + step.expression().map_or(0, |expr| expr.nodes().len());
+        let reductions = self.reductions + usize::from(!step.is_map());
         let additions: Vec<_> = if self.steps.is_empty() {
             let is_large =
                 step.space().is_some_and(|space| space.iter().product::<usize>() >= LEAST_ELEMENTS);
             let forms: Vec<_> = row_forms(step).filter(|_| is_large).collect();
             self.ways = forms.iter().map(|_| Way::default()).collect();
             forms.into_iter().map(Some).collect()
+        } else if nodes > MOST_NODES || reductions > MOST_REDUCTIONS {
+            return false;
         } else {
             let form = |way: &Way| row_forms(step).find(|form| rows(form) == rows(&way.steps[0]));
-            self.ways.iter().map(form).map(|form| form.filter(|_| nodes <= MOST_NODES)).collect()
+            self.ways.iter().map(form).collect()
         };
         let checked =
             |(way, form): (&Way, Option<Step>)| Some((way.reaches_with(form.as_ref()?)?, form?));
@@ -138,7 +144,7 @@ impl Group {
         };
         self.ways = self.ways.drain(..).zip(additions).filter_map(extended).collect();
         self.steps.push(step.clone());
-        self.nodes = nodes;
+        (self.nodes, self.reductions) = (nodes, reductions);
         true
     }
 

@@ -68,7 +68,13 @@ fn narrowed(expr: &Expr) -> Option<Expr> {
         };
         narrow.size() < widest && expr.nodes().iter().zip(&known).all(holds)
     };
-    let narrow = [DType::Int16, DType::UInt16, DType::Int32].into_iter().find(holds_all)?;
+    // AVX2 cannot shift 16-bit lanes each by a count of its own.
+    let has_counts = expr.nodes().iter().any(|node| {
+        matches!(node.op, Op::Binary(Binary::ShiftLeft | Binary::ShiftRight, _, count)
+            if !matches!(expr[count].op, Op::Constant(_)))
+    });
+    let choices = [DType::Int16, DType::UInt16, DType::Int32].into_iter();
+    let narrow = choices.filter(|dtype| dtype.size() > 2 || !has_counts).find(holds_all)?;
 
     let (mut result, mut moved) = (Expr::default(), Vec::<NodeId>::new());
     for node in expr.nodes() {

@@ -5,7 +5,10 @@
 
 use std::cmp::Reverse;
 
-use arrax_base::{Shape, kernel::Op};
+use arrax_base::{
+    Shape,
+    kernel::{Expr, Op},
+};
 
 use super::{
     inline::{distinct, weight},
@@ -22,9 +25,13 @@ use crate::{
 const LEAST_ELEMENTS: usize = 1 << 12;
 /// The most pieces of a buffer, and the most parts of a map.
 const MOST_PIECES: usize = 32;
-/// Loops are slow on shorter runs, so only a small share of a map may be cut into such.
-const SHORT_RUN: usize = 16;
+/// Pieces that are dear to make may be made again if they are no more than one part in so many.
 const SMALL_SHARE: usize = 8;
+/// For each operand of a map, in elements that could be copied meanwhile: the cost of starting, and
+/// that of an element in a short run.
+const START_COST: usize = 256;
+const SHORT_RUN_COST: usize = 32;
+const SHORT_RUN: usize = 16;
 
 pub(super) fn inline(graph: &mut Graph) {
     let (is_result, buffers) = (graph.is_result(), &graph.buffers);
@@ -89,11 +96,14 @@ impl Pass {
                 next.is_none_or(|&write| write >= last_reader)
             })
         };
-        let is_sound = writers.last() < Some(&first_reader) && writers.iter().all(is_unchanged);
+        let is_sound =
+            writers.iter().all(|&writer| writer < first_reader) && writers.iter().all(is_unchanged);
         (is_sound && is_worthwhile(buffer, elements, &filling, &reading)).then_some(())?;
+        let spared = elements + overhead(filling.iter().chain(&reading).copied());
         let pieces = Pieces::new(buffer, filling, &reading)?;
         let replaced = readers.iter().map(|&position| pieces.inlined(&self.parts[position]));
         let replaced = replaced.collect::<Option<Vec<_>>>()?;
+        (overhead(replaced.iter().flatten()) <= spared).then_some(())?;
 
         for (position, parts) in readers.into_iter().zip(replaced) {
             let inputs = parts.iter().flat_map(|part| &part.inputs);
@@ -112,18 +122,36 @@ fn is_worthwhile(buffer: usize, elements: usize, filling: &[&Step], reading: &[&
     }
     let views = |step: &Step| distinct(&step.inputs).filter(|view| view.buffer == buffer).count();
     let read = reading.iter().map(|step| size(step).saturating_mul(views(step)));
-    let is_dear = |step: &&&Step| {
-        let is_strided = |input: &Access| {
-            fastest_axis(step).is_some_and(|axis| {
-                input.layout.broadcast_stride(step.outputs[0].layout.rank(), axis).abs() > 1
-            })
-        };
-        step.expression().is_some_and(|expr| expr.nodes().iter().any(|node| weight(node.op) > 0))
-            || step.inputs.iter().any(is_strided)
-    };
-    let dear: usize = filling.iter().filter(is_dear).map(|step| size(step)).sum();
+    let dear: usize = filling.iter().filter(|step| is_dear(step)).map(|step| size(step)).sum();
     reading.iter().all(|step| size(step) <= elements)
         && (read.fold(0, usize::saturating_add) <= elements || dear <= elements / SMALL_SHARE)
+}
+
+/// Whether a map does more than fill, or copy in order and perhaps widen short integers.
+fn is_dear(map: &Step) -> bool {
+    let is_out_of_order = |input: &Access| {
+        let stride = |axis| input.layout.broadcast_stride(map.outputs[0].layout.rank(), axis);
+        fastest_axis(map).is_some_and(|axis| !matches!(stride(axis), 0 | 1))
+    };
+    let computes = |expr: &Expr| {
+        expr.nodes().iter().any(|node| match node.op {
+            Op::Cast(x) => expr[x].dtype.is_inexact() || expr[x].dtype.size() > 2,
+            op => weight(op) > 0,
+        })
+    };
+    map.inputs.iter().any(is_out_of_order) || map.expression().is_some_and(computes)
+}
+
+/// What some maps cost beyond their work on long runs.
+fn overhead<'a>(maps: impl Iterator<Item = &'a Step>) -> usize {
+    let of_one = |map: &Step| {
+        let layout = &map.outputs[0].layout;
+        let is_long =
+            |axis: usize| layout.shape()[axis] >= SHORT_RUN && layout.strides()[axis].abs() == 1;
+        let in_short_runs = if fastest_axis(map).is_some_and(is_long) { 0 } else { size(map) };
+        (START_COST + SHORT_RUN_COST * in_short_runs) * (map.inputs.len() + 1)
+    };
+    maps.map(of_one).sum()
 }
 
 fn size(map: &Step) -> usize {
@@ -188,18 +216,7 @@ impl<'a> Pieces<'a> {
             (pending.len() + done.len() <= MOST_PIECES).then_some(())?;
         }
         done.sort_by_key(|part| Reverse(size(part)));
-        let in_short_runs = |parts: &[Step]| -> usize {
-            let is_short = |part: &&Step| {
-                let layout = &part.outputs[0].layout;
-                let run = |axis: usize| {
-                    layout.shape()[axis] * usize::from(layout.strides()[axis].abs() == 1)
-                };
-                fastest_axis(part).map_or(0, run) < SHORT_RUN
-            };
-            parts.iter().filter(is_short).map(size).sum()
-        };
-        let allowed = in_short_runs(parts) + parts.iter().map(size).sum::<usize>() / SMALL_SHARE;
-        (in_short_runs(&done) <= allowed).then_some(done)
+        Some(done)
     }
 }
 

@@ -23,6 +23,8 @@ const MOST_ELEMENTS: usize = 1 << 15;
 const MOST_ELEMENTS_IN_ALL: usize = 1 << 19;
 /// What the start of a kernel counts as, in elements.
 const CALL_ELEMENTS: usize = 256;
+/// What an element counts as in a kernel that may go over it many times.
+const HEAVY_ELEMENT: usize = 16;
 
 /// Runs of the CPU's steps, each with one step that does the same. The graph keeps the others for
 /// profiles and listings.
@@ -57,7 +59,9 @@ fn small_size(step: &Step, buffers: &[Buffer]) -> Option<usize> {
     };
     let sizes = step.accesses().map(|access| access.layout.size());
     let elements = sizes.chain(step.space().map(|space| space.iter().product())).max()?;
-    (is_fixed && elements <= MOST_ELEMENTS && step.accesses().all(is_near)).then_some(elements)
+    let counted =
+        if step.space().is_some() { elements } else { elements.saturating_mul(HEAVY_ELEMENT) };
+    (is_fixed && elements <= MOST_ELEMENTS && step.accesses().all(is_near)).then_some(counted)
 }
 
 pub(super) fn on_gpus(graph: &mut Graph) {
