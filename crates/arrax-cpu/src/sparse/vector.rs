@@ -58,10 +58,25 @@ fn multiply<T: Term>(
     vector: Dense<'_, T>,
     products: &mut [T],
 ) {
-    let terms = matrix.values[entries.clone()].iter().zip(&matrix.columns[entries]);
-    for (product, (&value, &column)) in products.iter_mut().zip(terms) {
-        *product = T::default().plus_product(simd, value, vector.leading(column as usize));
+    const UNROLLED: usize = 8;
+    let (values, columns) = (&matrix.values[entries.clone()], &matrix.columns[entries]);
+    let whole = values.len() / UNROLLED * UNROLLED;
+    let groups = values.as_chunks::<UNROLLED>().0.iter().zip(columns.as_chunks::<UNROLLED>().0);
+    for (products, (values, columns)) in
+        products.as_chunks_mut::<UNROLLED>().0.iter_mut().zip(groups)
+    {
+        for at in 0..UNROLLED {
+            products[at] = term(simd, values[at], columns[at], vector);
+        }
     }
+    for at in whole..values.len() {
+        products[at] = term(simd, values[at], columns[at], vector);
+    }
+}
+
+#[inline(always)]
+fn term<T: Term>(simd: impl Simd, value: T, column: i64, vector: Dense<'_, T>) -> T {
+    T::default().plus_product(simd, value, vector.leading(column as usize))
 }
 
 /// The sum of the first `count` products, after which there are [`STRIDE`] more to pass over.
