@@ -23,6 +23,7 @@ def raises_alone(one, other, kind):
 def integer_past_int64(text, call, got, want):
     """NumPy turns to objects, or to a C long, where arrax goes by the value or refuses it."""
     is_refused = isinstance(got, OverflowError) or isinstance(want, OverflowError)
+    is_refused |= isinstance(want, TypeError) and "not supported between" in str(want)
     return (is_refused or text.startswith("np.where")) and has_python_integer(call, 2**63)
 
 
@@ -120,6 +121,11 @@ def vector_that_numpy_reads_past(text, call, got, want):
     return target.ndim == values.ndim == 1 and has_rows
 
 
+def empty_sum_that_numpy_reads_past(text, call, got, want):
+    is_empty = text.startswith("np.einsum") and any(x.size == 0 for x in call.operands)
+    return is_empty and getattr(got, "shape", 0) == getattr(want, "shape", 1) and not got.any()
+
+
 def half_precision_scan(text, call, got, want):
     return text.startswith("np.subtract.accumulate") and want.dtype == "float16"
 
@@ -133,6 +139,7 @@ def integers_that_merge_as_floats(text, call, got, want):
 DIFFERENCES = [
     complex_bound_with_nan,
     complex_filler,
+    empty_sum_that_numpy_reads_past,
     exponent_past_int32,
     half_precision_scan,
     half_precision_step_between_zeros,
