@@ -48,6 +48,24 @@ def test_a_join_remembers_an_empty_variable(other):
     assert x.grad.shape == (0,)
 
 
+@pytest.mark.parametrize(
+    ("function", "shape"),
+    [
+        (lambda x: np.roll(x, 1, 0), (2, 0)),
+        (lambda x: np.repeat(x, 2, 1), (0, 2)),
+        (lambda x: np.tile(x, (2, 0)), (2, 3)),
+        (np.fft.fftshift, (0,)),
+    ],
+)
+def test_an_empty_copy_remembers_its_variable(function, shape):
+    x = np.ones(shape)
+    x.attach_grad()
+    with autograd.record():
+        copy = function(x)
+    copy.backward()
+    check(x.grad, numpy.zeros(shape))
+
+
 @pytest.mark.parametrize("axis", [0, -1])
 def test_an_array_without_axes_can_be_squeezed_along_one(axis):
     assert np.squeeze(np.ones(()), axis).shape == ()

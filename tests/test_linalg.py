@@ -278,3 +278,11 @@ def test_results_do_not_depend_on_the_number_of_threads():
         return subprocess.check_output([sys.executable, "-c", DIGEST], env=env)
 
     assert digest("1") == digest("3")
+
+
+@pytest.mark.parametrize(
+    ("a", "b"), [((1, 1), (1,) * 5), ((4, 2, 2), (1, 1, 1, 4)), ((1, 1), (1, 1))]
+)
+def test_tensorsolve_with_a_right_side_of_many_axes(a, b):
+    a, b = (numpy.random.default_rng(0).standard_normal(shape) for shape in (a, b))
+    check(np.linalg.tensorsolve(a, b), numpy.linalg.tensorsolve(a, b), rtol=1e-10)

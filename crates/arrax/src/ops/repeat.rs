@@ -37,10 +37,10 @@ pub fn roll(a: &Array, shift: Ints, #[default] axis: Axes) -> Result<Array> {
         totals[axis] = (totals[axis] + shift.rem_euclid(extent as isize) as usize) % extent;
     }
     let rolled = Array::uninit(Meta::like(&[a], a.shape(), a.dtype(), a.device())?)?;
-    if a.size() > 0 {
-        copy_rolled(a, &rolled, &totals)?;
+    if a.size() == 0 {
+        return rolled.depending_on(a);
     }
-    Ok(rolled)
+    copy_rolled(a, &rolled, &totals).and(Ok(rolled))
 }
 
 /// Each shifted axis splits the copy in two. `shifts` are for the trailing axes.
@@ -123,12 +123,13 @@ fn copy_repeated(
         repeating = repeating.insert_axis(axis + usize::from(is_adjacent), count, 0);
     }
     let result = Array::uninit(Meta::new(&shape, source.dtype(), source.device())?)?;
-    if result.size() > 0 {
-        // Without its axes of extent 1, a view of a size that fits is within the limit on rank.
-        let repeating =
-            repeating.permute((0..repeating.rank()).filter(|&axis| repeating.shape()[axis] > 1));
-        let target = result.view(Layout::contiguous(repeating.shape().into()));
-        target.assign(source.repeating_view(repeating))?;
+    if result.size() == 0 {
+        return result.depending_on(source);
     }
+    // Without its axes of extent 1, a view of a size that fits is within the limit on rank.
+    let repeating =
+        repeating.permute((0..repeating.rank()).filter(|&axis| repeating.shape()[axis] > 1));
+    let target = result.view(Layout::contiguous(repeating.shape().into()));
+    target.assign(source.repeating_view(repeating))?;
     Ok(result)
 }

@@ -68,7 +68,8 @@ pub fn slogdet(a: &Array) -> Result<Slogdet> {
 pub fn tensorsolve(a: &Array, b: &Array, #[default] axes: Option<Ints>) -> Result<Array> {
     let moved = axes.map_or(Ok(AxisList::new()), |axes| axes.to_axes(a.ndim()))?;
     let a = a.permute((0..a.ndim()).filter(|axis| !moved.contains(axis)).chain(moved.clone()));
-    let unknown = a.shape().get(b.ndim()..).filter(|rest| !rest.is_empty()).unwrap_or(a.shape());
+    // NumPy slices from `b.ndim - a.ndim`, which counts from the front once it is not negative.
+    let unknown = &a.shape()[b.ndim().checked_sub(a.ndim()).unwrap_or(b.ndim()).min(a.ndim())..];
     let count: usize = unknown.iter().product();
     ensure!(
         count.checked_mul(count) == Some(a.size()),

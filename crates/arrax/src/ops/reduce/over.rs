@@ -116,9 +116,12 @@ impl<'a> Over<'a> {
 }
 
 impl Array {
-    /// Ties a new array to an empty one, so that a backward pass finds a graph and gives zeros.
-    fn depending_on(self, empty: &Self) -> Result<Self> {
-        self.reshape(-1)?.narrow(0, 0, 0).assign(empty.reshape(-1)?)?;
+    /// Ties a new array to one that it takes no element from, so that a backward pass finds a graph
+    /// and gives zeros.
+    pub(crate) fn depending_on(self, source: &Self) -> Result<Self> {
+        if source.is_transformed() {
+            self.reshape(-1)?.narrow(0, 0, 0).assign(source.reshape(-1)?.narrow(0, 0, 0))?;
+        }
         Ok(self)
     }
 }
