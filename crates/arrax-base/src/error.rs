@@ -94,8 +94,8 @@ impl Error {
     /// Names the operator. The outermost name wins, since that is the one the user called.
     #[cold]
     #[must_use]
-    pub fn in_operator(mut self, name: &'static str) -> Self {
-        self.0.operator = Some(name);
+    pub fn in_operator(mut self, name: impl Into<Option<&'static str>>) -> Self {
+        self.0.operator = name.into().or(self.0.operator);
         self
     }
 

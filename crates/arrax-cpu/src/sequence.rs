@@ -48,10 +48,7 @@ pub(crate) unsafe fn run(
                 }),
             }
         };
-        outcome.map_err(|error| match call.operator {
-            Some(operator) => error.in_operator(operator),
-            None => error,
-        })?;
+        outcome.map_err(|error| error.in_operator(call.operator))?;
     }
     Ok(())
 }

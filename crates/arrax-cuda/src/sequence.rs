@@ -90,8 +90,8 @@ pub(crate) fn run(
             return queue(session);
         }
     };
-    // SAFETY: the graph's operands are the caller's. Its scratch memory was free under this session,
-    // so whoever takes that next queues their work later.
+    // SAFETY: the graph's operands are the caller's. Its scratch memory was free while this `Session`
+    // held the GPU, so whoever takes that next queues their work later.
     let launched =
         unsafe { call!(session.driver(), cuGraphLaunch(graph.executable, session.stream)) };
     history.graphs.truncate(KEPT - 1);

@@ -10,7 +10,6 @@ use super::{
     format::Format,
     matrix::{Product, share},
     number::Number,
-    pack::Panels,
     tile::Right,
 };
 use crate::pool;
@@ -99,21 +98,14 @@ fn deal(batch: &Batch, task_volume: usize, multiply: &(impl Fn(&Product, Axis) +
 unsafe fn tiles(Product { left, right, out }: &Product, format: &Format, engine: &dyn Engine) {
     #[repr(align(64))]
     struct Room([MaybeUninit<u64>; MAX_SIDE * MAX_SIDE]);
-    let (mut room, width) = (Room([MaybeUninit::uninit(); _]), engine.panel_width());
-    let row_step = (width * format.lane.size()) as isize;
-    let panel_step = row_step * right.rows as isize;
-    let packed = Panels { start: room.0.as_mut_ptr().cast(), row_step, panel_step };
-    assert!(MAX_SIDE.max(width) * format.lane.size() * MAX_SIDE <= size_of::<Room>());
+    let (mut room, size) = (Room([MaybeUninit::uninit(); _]), format.lane.size());
+    assert!(MAX_SIDE.max(engine.panel_width()) * size * MAX_SIDE <= size_of::<Room>());
     let is_in_vectors =
         format.has_rows_of_lanes(right) && right.columns & (engine.lanes() - 1) == 0;
-    let whole = if is_in_vectors { Panels::side_by_side(right, width) } else { packed };
     // SAFETY: the room holds the right side, padded to whole panels.
     unsafe {
-        if !is_in_vectors {
-            engine.pack(right, packed);
-        }
-        let edge = whole.skip(out.columns >> width.ilog2());
-        engine.tiles(left, &Right { whole, edge }, out, false);
+        let right = Right::of(engine, *right, size, room.0.as_mut_ptr().cast(), !is_in_vectors);
+        engine.tiles(left, &right, out, false);
     }
 }
 

@@ -8,7 +8,7 @@ use std::{array::from_fn, hint::black_box, iter, ops::Range};
 use fearless_simd::{Simd, SimdBase};
 
 use super::{
-    engine::{Vectors, prefetch, store},
+    engine::{Engine, Vectors, prefetch, store},
     matrix::Matrix,
     number::Number,
     pack::Panels,
@@ -26,6 +26,41 @@ pub(super) struct Right {
     pub whole: Panels,
     /// The columns left over, with rows that can be read up to a whole vector.
     pub edge: Panels,
+}
+
+impl Right {
+    /// Panels of a valid block of lanes of `size` bytes. Unless it is to be packed it needs dense
+    /// rows, and only a last partial vector's panel goes to `room`.
+    ///
+    /// # Safety
+    ///
+    /// `room` must hold the block, padded to whole panels.
+    #[inline]
+    pub unsafe fn of(
+        engine: &dyn Engine,
+        block: Matrix,
+        size: usize,
+        room: *mut u8,
+        pack: bool,
+    ) -> Self {
+        let width = engine.panel_width();
+        let (row_step, edge) = ((width * size) as isize, block.columns & !(width - 1));
+        let packed = Panels { start: room, row_step, panel_step: row_step * block.rows as isize };
+        // SAFETY: the caller vouches for the block and the room.
+        unsafe {
+            if pack {
+                engine.pack(&block, packed);
+                return Self { whole: packed, edge: packed.skip(edge >> width.ilog2()) };
+            }
+            let (whole, rest) =
+                (Panels::side_by_side(&block, width), block.columns(edge..block.columns));
+            if rest.columns & (engine.lanes() - 1) == 0 {
+                return Self { whole, edge: Panels::side_by_side(&rest, width) };
+            }
+            engine.pack(&rest, packed);
+            Self { whole, edge: packed }
+        }
+    }
 }
 
 /// A row of tiles of one shape.

@@ -287,26 +287,7 @@ impl<'a> Worker<'a> {
     /// Cuts a block of lanes into panels. Unless it has dense rows, it must be packed.
     unsafe fn panels(&self, block: Matrix, pack: bool) -> tile::Right {
         let (engine, size) = (self.job.engine, self.job.format.lane.size());
-        let width = engine.panel_width();
-        let (row_step, edge) = ((width * size) as isize, block.columns & !(width - 1));
-        let packed = Panels {
-            start: self.right.packed,
-            row_step,
-            panel_step: row_step * block.rows as isize,
-        };
         // SAFETY: the buffer has room for the block, padded to whole panels.
-        unsafe {
-            if pack {
-                engine.pack(&block, packed);
-                return tile::Right { whole: packed, edge: packed.skip(edge / width) };
-            }
-            let (whole, rest) =
-                (Panels::side_by_side(&block, width), block.columns(edge..block.columns));
-            if rest.columns & (engine.lanes() - 1) == 0 {
-                return tile::Right { whole, edge: Panels::side_by_side(&rest, width) };
-            }
-            engine.pack(&rest, packed);
-            tile::Right { whole, edge: packed }
-        }
+        unsafe { tile::Right::of(engine, block, size, self.right.packed, pack) }
     }
 }

@@ -152,10 +152,7 @@ impl Plan {
         while let Some(step) = self.graph.steps.get(position) {
             let sequence = sequences.next_if(|(run, _)| run.start == position);
             let (end, step) = sequence.map_or((position + 1, step), |(run, all)| (run.end, all));
-            call.take(position, step).map_err(|error| match step.operator {
-                Some(operator) => error.in_operator(operator),
-                None => error,
-            })?;
+            call.take(position, step).map_err(|error| error.in_operator(step.operator))?;
             for access in step.accesses().filter(|access| self.last_use[access.buffer] < end) {
                 call.bound[access.buffer] = None;
             }

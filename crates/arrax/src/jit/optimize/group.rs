@@ -70,7 +70,6 @@ struct Way {
 }
 
 /// What the rows of a way do to a buffer.
-#[derive(Clone)]
 struct Reach {
     /// The bytes from one row to the next, if all accesses agree on that.
     pitch: Option<usize>,

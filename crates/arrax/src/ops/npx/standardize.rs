@@ -66,8 +66,8 @@ impl Standardize {
         let count = |axes: &[usize]| axes.iter().product::<usize>();
         let (rows, len) = (count(&shape[..first]), count(&shape[first..]));
         let is_dense = self.axes.iter().copied().eq(first..x.ndim()) && x.layout().is_contiguous();
-        let is_shaped = (len >= SHORT_ROW || len > 0 && rows < MANY_ROWS)
-            && (len < LONG_ROW || rows >= FEW_ROWS);
+        let is_shaped =
+            (len >= SHORT_ROW || rows < MANY_ROWS) && (len < LONG_ROW || rows >= FEW_ROWS);
         if !(is_dense && is_shaped && x.dtype() == x.dtype().computed() && whole::suits(inputs)) {
             return Ok(None);
         }
